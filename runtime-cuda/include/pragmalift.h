@@ -1,0 +1,109 @@
+/* The C interface of the pragmalift runtime.
+ *
+ * A directive becomes pl_begin, a call for each clause, its body or launch, and pl_end. Each host thread has a stack of
+ * open constructs, and every call here acts on the innermost. An error prints the construct's file and line and ends the
+ * program with status 1. */
+#ifndef PRAGMALIFT_H
+#define PRAGMALIFT_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { PL_INTERFACE_VERSION = 1 };
+
+/* How data moves. With no flag, it is allocated on entry and released on exit. */
+enum {
+  PL_ALLOCATE = 0,
+  PL_TO = 1,
+  PL_FROM = 2,
+  PL_TO_FROM = 3,
+  PL_PRESENT = 4,    /* absent data is an error */
+  PL_IF_PRESENT = 8, /* absent data is passed over */
+  PL_ZERO = 16,
+  PL_ALWAYS = 32,
+  PL_FINALIZE = 64,
+  PL_LINK = 128      /* pl_declare only: no device copy until a construct maps it */
+};
+
+enum { PL_DEFAULT_QUEUE = -1, PL_SYNCHRONOUS = -2 };
+
+/* An array whose shape is known at run time. The fastest dimension comes first and strides are in bytes. `first` is null
+ * for an absent or unallocated array, and the last extent is -1 where it is unknown. Only `rank` dimensions are read. */
+typedef struct pl_dimension { long long lower, extent, stride; } pl_dimension;
+typedef struct pl_array { void *first; long long element_bytes, rank; pl_dimension dimensions[15]; } pl_array;
+
+/* ---- Constructs. Conditions and the device come first, then the queue and the waits, then data. ---- */
+
+void pl_begin(const char *file, int line);
+/* When false, the construct's later calls do nothing. */
+void pl_if(int condition);
+void pl_device(int number);
+void pl_async(int queue);
+/* The construct's queue, or the host for a synchronous one, waits for `queue`. */
+void pl_wait(int queue);
+void pl_wait_all(void);
+/* False when the construct's body must run on the host. */
+int pl_offloaded(void);
+/* Undoes pl_map, pl_attach and pl_preserve in reverse order, then waits if the construct is synchronous. */
+void pl_end(void);
+
+/* ---- Data. `base` is the address that device code will subscript from: `a` for `a[5:n]`, where `first` is `&a[5]`.
+ * A null `first` does nothing. ---- */
+
+void pl_map(int flags, const char *name, const volatile void *base, const volatile void *first, size_t bytes);
+void pl_enter(int flags, const char *name, const volatile void *base, const volatile void *first, size_t bytes);
+void pl_exit(int flags, const char *name, const volatile void *first, size_t bytes);
+void pl_update(int flags, const char *name, const volatile void *first, size_t bytes);
+
+/* Where the `bytes` at `pointer` (a pointer, or a descriptor that starts with one) and their target are both present,
+ * gives the device copy the host's bytes with the target's device address. pl_attach lasts until pl_end. */
+void pl_attach(const char *name, const volatile void *pointer, size_t bytes);
+void pl_enter_attach(const char *name, const volatile void *pointer, size_t bytes);
+void pl_exit_detach(int flags, const char *name, const volatile void *pointer, size_t bytes);
+
+/* pl_end puts these bytes back as they are now: a private variable on the host path. */
+void pl_preserve(const volatile void *first, size_t bytes);
+
+/* The device address for a pointer: by a `base` that an open construct mapped, else by present data that holds it or was
+ * mapped from it. Absent data is an error under PL_PRESENT, and otherwise the pointer comes back unchanged. */
+void *pl_device_address(int flags, const char *name, const volatile void *base);
+
+/* ---- Globals. These two may run before main and outside any construct, and start no device. ---- */
+
+/* Gives a global a copy on each device from that device's first use. `key` is the same in every file. */
+void pl_declare(int flags, const char *key, const volatile void *first, size_t bytes);
+/* Before a launch, `bind` is called with the global's device address (null when absent) if that has changed. */
+void pl_link(const char *key, void (*bind)(void *device_address));
+
+/* ---- For launchers ---- */
+
+/* The implicit data rule: where any of these bytes are present it uses that data as it is, and otherwise it acts as
+ * pl_map does. Gives the device address that matches `first`. */
+void *pl_map_implicitly(int flags, const char *name, const volatile void *first, size_t bytes);
+/* Where a reduction reads its first value and leaves its result: the device copy if there is one, else pinned memory that
+ * holds the host's value now and is copied back when the construct's work is done. */
+void *pl_result(const char *name, volatile void *first, size_t bytes);
+/* Copies a scalar to `value`: the device's, in queue order, where it is present, else the host's. */
+void pl_current(void *value, const volatile void *host, size_t bytes);
+/* Device memory that lives until the construct's work is done, filled from `initial` unless that is null. */
+void *pl_scratch(const volatile void *initial, size_t bytes);
+/* PL_COUNTERS words of the construct's queue, zero at each launch provided that each kernel leaves them so. */
+enum { PL_COUNTERS = 1024 };
+unsigned *pl_counters(void);
+/* The present data or device allocation that holds `device_address`, or that pl_device_address or pl_map_implicitly gave
+ * it for in this construct. Empty if there is none. */
+typedef struct pl_extent { const char *begin, *end; } pl_extent;
+pl_extent pl_extent_of(const volatile void *device_address);
+int pl_multiprocessors(void);
+/* Announces a kernel that comes from `line`, makes the device current on this thread, and gives the stream to use. */
+void *pl_launch(int line, const unsigned grid[3], const unsigned block[3]);
+/* Ends the program with `message` at the construct's file and line. */
+void pl_fail(const char *message);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

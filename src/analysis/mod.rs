@@ -1,0 +1,1 @@
+//! Facts about device code that the planner and `check` rest on.

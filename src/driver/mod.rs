@@ -1,0 +1,1 @@
+//! Flags, finding compilers, compiling and linking: the only code that starts processes.

@@ -1,0 +1,1 @@
+//! Kernels, launchers and edits to host source.

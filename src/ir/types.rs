@@ -1,0 +1,140 @@
+//! Types of variables and expressions.
+
+use super::{Expr, RecordId};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Type {
+    /// Left to the C++ compiler.
+    #[default]
+    Unknown,
+    Void,
+    Bool,
+    /// Fortran's `logical(k)` is a [`Type::Named`] integer, as it is in memory.
+    Integer {
+        bits: u8,
+        signed: bool,
+    },
+    Float {
+        bits: u8,
+    },
+    /// `bits` is the size of one part.
+    Complex {
+        bits: u8,
+    },
+    Record(RecordId),
+    /// A C++ class whose members are not described: an aggregate under the data rules.
+    Class,
+    /// A C++ closure: it goes to a kernel by value and is never mapped.
+    Closure,
+    /// A type under the name that the user gave it: `size_t`, `long`, `real_t`, `std::array<T, 3>`, `auto`.
+    Named {
+        spelling: String,
+        meaning: Box<Type>,
+    },
+    Const(Box<Type>),
+    Volatile(Box<Type>),
+    Pointer(Box<Type>),
+    Reference(Box<Type>),
+    /// A C array. The length is `None` in `double a[]`, and not constant in a variable-length array.
+    Array {
+        element: Box<Type>,
+        length: Option<Box<Expr>>,
+    },
+    /// A Fortran array.
+    Shaped(Box<Shape>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shape {
+    pub element: Type,
+    /// The first dimension varies fastest.
+    pub dimensions: Vec<Dimension>,
+    pub layout: Layout,
+}
+
+/// Declared bounds; `None` where the actual argument or the allocation gives them, or for `*`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Dimension {
+    pub lower: Option<Expr>,
+    pub upper: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// Holds its elements, within constant bounds: `pl::Fixed<T, pl::Dim<1, 3>, ...>`.
+    Fixed,
+    /// A view whose first subscript has stride 1: `pl::Array<T, rank>`.
+    Contiguous,
+    /// A view with any strides: `pl::Strided<T, rank>`.
+    Strided,
+    /// gfortran's descriptor in device memory, as in a derived type: `pl::Descriptor<T, rank>`.
+    Descriptor,
+}
+
+impl Type {
+    pub const INT: Self = Self::Integer { bits: 32, signed: true };
+    pub const LONG: Self = Self::Integer { bits: 64, signed: true };
+    pub const DOUBLE: Self = Self::Float { bits: 64 };
+
+    pub fn named(spelling: impl Into<String>, meaning: Self) -> Self {
+        Self::Named { spelling: spelling.into(), meaning: Box::new(meaning) }
+    }
+
+    /// The type of the value: without names, qualifiers or a reference.
+    pub fn plain(&self) -> &Self {
+        match self {
+            Self::Named { meaning: inner, .. }
+            | Self::Const(inner)
+            | Self::Volatile(inner)
+            | Self::Reference(inner) => inner.plain(),
+            _ => self,
+        }
+    }
+
+    pub fn is_const(&self) -> bool {
+        match self {
+            Self::Const(_) => true,
+            Self::Named { meaning: inner, .. } | Self::Volatile(inner) | Self::Reference(inner) => inner.is_const(),
+            Self::Array { element, .. } => element.is_const(),
+            Self::Shaped(shape) => shape.element.is_const(),
+            _ => false,
+        }
+    }
+
+    pub fn is_reference(&self) -> bool {
+        match self {
+            Self::Named { meaning, .. } => meaning.is_reference(),
+            _ => matches!(self, Self::Reference(_)),
+        }
+    }
+
+    pub fn is_arithmetic(&self) -> bool {
+        matches!(self.plain(), Self::Bool | Self::Integer { .. } | Self::Float { .. } | Self::Complex { .. })
+    }
+
+    pub fn is_pointer(&self) -> bool {
+        matches!(self.plain(), Self::Pointer(_))
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self.plain(), Self::Array { .. } | Self::Shaped(_))
+    }
+
+    /// What one subscript list or `*` gives.
+    pub fn element(&self) -> Option<&Self> {
+        match self.plain() {
+            Self::Pointer(element) | Self::Array { element, .. } => Some(element),
+            Self::Shaped(shape) => Some(&shape.element),
+            _ => None,
+        }
+    }
+
+    /// Whether this is, or points to, a C array whose length is known only at run time.
+    pub fn is_variably_modified(&self) -> bool {
+        match self.plain() {
+            Self::Array { length: Some(length), .. } if length.as_integer().is_none() => true,
+            Self::Array { element, .. } | Self::Pointer(element) => element.is_variably_modified(),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Everything that a front end finds in one source file and its headers.
+
+use la_arena::{Arena, Idx};
+
+use super::{Expr, ExprKind, HostDirective, Level, Quote, Stmt, Type};
+use crate::source::{FileId, Language, Span};
+
+pub type VariableId = Idx<Variable>;
+pub type RoutineId = Idx<Routine>;
+pub type RecordId = Idx<Record>;
+
+#[derive(Debug)]
+pub struct Unit {
+    pub language: Language,
+    pub main: FileId,
+    pub variables: Arena<Variable>,
+    /// The functions that device code reaches or a directive marks, and no others.
+    pub routines: Arena<Routine>,
+    /// Each stands after the records that it holds.
+    pub records: Arena<Record>,
+    /// What a `.kernels.cu` needs above its routines and kernels, in order.
+    pub declarations: Vec<Declaration>,
+    /// The directives in host code, in source order.
+    pub sites: Vec<Site>,
+    /// Every other directive that the host compiler must not see: declarative ones, and those in device code.
+    pub consumed: Vec<Quote>,
+}
+
+impl Unit {
+    pub fn new(language: Language, main: FileId) -> Self {
+        let (variables, routines, records, declarations, sites, consumed) = Default::default();
+        Self { language, main, variables, routines, records, declarations, sites, consumed }
+    }
+
+    /// An expression that names the variable.
+    pub fn use_of(&self, variable: VariableId) -> Expr {
+        Expr::new(ExprKind::Variable(variable), self.variables[variable].ty.clone())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Declaration {
+    /// C++ as it is printed: an `#include`, a `#define`, a `typedef`, an `enum`, a named constant.
+    Text(String),
+    /// Printed from its fields.
+    Record(RecordId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// Its C++ name.
+    pub name: String,
+    pub fields: Vec<(String, Type)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Variable {
+    /// Its name in generated C++; see [`super::Namer`].
+    pub name: String,
+    /// How host code names it where the directive stands: `this`, `ns::table`, a Fortran name after renaming.
+    pub host_name: String,
+    pub ty: Type,
+    pub span: Span,
+    pub storage: Storage,
+    /// `ty` cannot be spelt where kernels stand, so a kernel takes the variable through a template parameter.
+    pub deduced: bool,
+    pub intent: Intent,
+    /// A Fortran optional argument. A scalar one has pointer type in a routine and is null when absent; a region sees
+    /// it as a plain scalar, whose address is null when absent.
+    pub optional: bool,
+    /// A Fortran allocatable or pointer.
+    pub allocatable: bool,
+    /// Nothing else in scope reaches its data: `restrict`, and Fortran variables that are neither pointers, targets
+    /// nor equivalenced.
+    pub unaliased: bool,
+    /// A `declare` directive gives it a device copy.
+    pub declared_on_device: bool,
+}
+
+impl Variable {
+    pub fn new(name: impl Into<String>, ty: Type) -> Self {
+        let name = name.into();
+        Self { host_name: name.clone(), name, ty, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Storage {
+    #[default]
+    Local,
+    Parameter,
+    /// A data member of `*this`. A region takes it as a variable of its own.
+    Member,
+    /// Lives as long as the program. `key` is the same in every file that names it: `tables::shift`.
+    Global {
+        key: String,
+    },
+    /// `__shared__`
+    Shared,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Intent {
+    #[default]
+    Unstated,
+    In,
+    Out,
+    InOut,
+}
+
+#[derive(Clone, Debug)]
+pub struct Routine {
+    /// Its C++ name on the device.
+    pub name: String,
+    pub span: Span,
+    pub parameters: Vec<VariableId>,
+    pub result: Type,
+    /// `None` when another file defines it. Locals are declared in it; any other variable that it names is a
+    /// parameter, a global or a member.
+    pub body: Option<Vec<Stmt>>,
+    /// From its `routine` directive.
+    pub level: Option<Level>,
+    pub home: Home,
+}
+
+#[derive(Clone, Debug)]
+pub enum Home {
+    /// Printed into the `.kernels.cu`; other files can call an `external` one.
+    Generated { external: bool },
+    /// A C++ function that stays where it is and gains an execution space. Where its device code differs from its
+    /// text, that code is put in at `body_start`, the empty span just inside its opening brace.
+    InPlace { body_start: Option<Span> },
+    /// Hand-written `__global__` or `__device__` code, which is only checked.
+    HandWritten { kernel: bool },
+}
+
+/// A directive in host code.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub directive: HostDirective,
+    /// Its span covers continuation lines, and not the last line end.
+    pub quote: Quote,
+    /// The statements that it governs, without a Fortran `end` directive.
+    pub extent: Option<Span>,
+    /// A Fortran `end` directive.
+    pub end: Option<Span>,
+    /// A compute construct's device code, inside the constructs of a combined directive.
+    pub body: Vec<Stmt>,
+    /// Local type names and constants that `body` needs, as [`super::StmtKind::Text`].
+    pub prelude: Vec<Stmt>,
+    /// The data construct or procedure-level `declare` in whose reach it stands, as an index into [`Unit::sites`].
+    pub parent: Option<usize>,
+    pub function: Option<Function>,
+}
+
+/// The host function that holds a directive.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// Fit to begin an identifier.
+    pub name: String,
+    /// In C and C++, the empty span at namespace scope before the function, or before its outermost class.
+    pub above: Span,
+    /// The template parameters in scope, outermost first, as declaration and use: `("class T", "T")`.
+    pub template_parameters: Vec<(String, String)>,
+}

@@ -1,0 +1,14 @@
+//! Rewrites OpenACC and OpenMP-target code into CUDA C++. `docs/architecture.md` has the map and the invariants.
+
+pub mod analysis;
+pub mod directive;
+pub mod driver;
+pub mod emit;
+pub mod front;
+pub mod ir;
+pub mod plan;
+pub mod report;
+pub mod source;
+mod translate;
+
+pub use translate::{Translation, translate};

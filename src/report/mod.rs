@@ -1,0 +1,5 @@
+//! Diagnostics and explanations.
+
+mod diagnostic;
+
+pub use diagnostic::{Diagnostic, Rule, Severity};

@@ -1,0 +1,115 @@
+//! The files that one translation reads, and byte ranges in them.
+
+use std::borrow::Cow;
+use std::ops::{Index, Range};
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(usize);
+
+/// A range of the user's own bytes, never of preprocessed text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub file: FileId,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn new(file: FileId, range: Range<usize>) -> Self {
+        Self { file, start: range.start, end: range.end }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    /// The empty span just before this one.
+    pub fn before(self) -> Self {
+        Self { end: self.start, ..self }
+    }
+
+    /// The empty span just after this one.
+    pub fn after(self) -> Self {
+        Self { start: self.end, ..self }
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.file == other.file && self.start <= other.start && other.end <= self.end
+    }
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+    line_starts: Vec<usize>,
+}
+
+impl SourceFile {
+    /// The line, counted from 1, that holds `offset`.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset)
+    }
+
+    /// The bytes of a line counted from 1, with its line end; empty past the end of the file.
+    pub fn line_range(&self, line: usize) -> Range<usize> {
+        let start_of = |index: usize| self.line_starts.get(index).copied().unwrap_or(self.bytes.len());
+        start_of(line.saturating_sub(1))..start_of(line)
+    }
+
+    /// The blanks that begin the line that holds `offset`.
+    pub fn indentation_at(&self, offset: usize) -> Cow<'_, str> {
+        let line = &self.bytes[self.line_range(self.line_of(offset))];
+        line[..line.find_not_byteset(b" \t").unwrap_or(line.len())].to_str_lossy()
+    }
+
+    /// The file's name without its folders, as comments and run-time messages give it.
+    pub fn name(&self) -> Cow<'_, str> {
+        self.path.file_name().unwrap_or_default().to_string_lossy()
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Sources {
+    files: Vec<SourceFile>,
+}
+
+impl Sources {
+    pub fn add(&mut self, path: PathBuf, bytes: Vec<u8>) -> FileId {
+        let line_starts = std::iter::once(0).chain(bytes.find_iter("\n").map(|at| at + 1)).collect();
+        self.files.push(SourceFile { path, bytes, line_starts });
+        FileId(self.files.len() - 1)
+    }
+
+    pub fn find(&self, path: &Path) -> Option<FileId> {
+        self.files.iter().position(|file| file.path == path).map(FileId)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {
+        self.files.iter().enumerate().map(|(index, file)| (FileId(index), file))
+    }
+
+    pub fn text(&self, span: Span) -> Cow<'_, str> {
+        self[span.file].bytes[span.range()].to_str_lossy()
+    }
+
+    pub fn line(&self, span: Span) -> usize {
+        self[span.file].line_of(span.start)
+    }
+
+    /// `heat.f90:31`
+    pub fn location(&self, span: Span) -> String {
+        format!("{}:{}", self[span.file].name(), self.line(span))
+    }
+}
+
+impl Index<FileId> for Sources {
+    type Output = SourceFile;
+
+    fn index(&self, id: FileId) -> &SourceFile {
+        &self.files[id.0]
+    }
+}

@@ -1,0 +1,9 @@
+//! The user's files as bytes, positions in them, and edits to them.
+
+mod edit;
+mod files;
+mod options;
+
+pub use edit::{Edit, apply_edits};
+pub use files::{FileId, SourceFile, Sources, Span};
+pub use options::{FortranOptions, Language, Models, Options, Workspace};

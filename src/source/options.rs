@@ -1,0 +1,63 @@
+//! What a translation needs to know from the command line and the machine.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::report::Diagnostic;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C,
+    Cxx,
+    /// C++ that may hold hand-written kernels.
+    Cuda,
+    Fortran,
+}
+
+impl Language {
+    /// Whether kernels go into the translated file itself, and not into a `.kernels.cu` beside it.
+    pub fn holds_kernels(self) -> bool {
+        matches!(self, Self::Cxx | Self::Cuda)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Models {
+    pub openacc: bool,
+    pub openmp: bool,
+    /// Offload `do concurrent`.
+    pub stdpar: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FortranOptions {
+    pub fixed_form: bool,
+    /// The last column that counts; `None` reads whole lines.
+    pub line_length: Option<usize>,
+    pub preprocess: bool,
+    pub default_real_8: bool,
+    pub default_integer_8: bool,
+    /// Where `include` files and module summaries are looked for, after the source's own folder.
+    pub search_path: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub language: Language,
+    pub models: Models,
+    /// Off under `-O0`, which gives one thread to each iteration and nothing more.
+    pub tune: bool,
+    /// Keep each region's original statements for `ACC_DEVICE_TYPE=host` and `OMP_TARGET_OFFLOAD=DISABLED`.
+    pub keep_host_path: bool,
+    pub fortran: FortranOptions,
+}
+
+/// The machine as the translator sees it; the driver supplies it.
+pub trait Workspace {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+
+    /// The host compiler's `-E` output with line markers, under the user's flags and with `_OPENACC` and `_OPENMP`
+    /// defined as the build defines them. For C and C++ it holds the macro definitions too (`-dD`), and macros in
+    /// directives are not expanded.
+    fn preprocess(&self, path: &Path, options: &Options) -> Result<Vec<u8>, Diagnostic>;
+}
