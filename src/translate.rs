@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use crate::front;
 use crate::report::{Diagnostic, Rule};
-use crate::source::{FileId, Options, Sources, Workspace};
+use crate::source::{Edit, Options, Sources, Workspace};
 
 #[derive(Debug, Default)]
 pub struct Translation {
     /// The main file first.
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
-    /// The new bytes of each file that changed, headers included. Empty after an error.
-    pub edited: Vec<(FileId, Vec<u8>)>,
+    /// The changes to every file, headers included. Empty after an error.
+    pub edits: Vec<Edit>,
     /// The `.kernels.cu` of a C or Fortran file.
     pub kernels: Option<String>,
     /// Device code calls or defines a routine that another file has or may use, so it needs a device link.

@@ -4,6 +4,6 @@ mod edit;
 mod files;
 mod options;
 
-pub use edit::{Edit, apply_edits};
+pub use edit::{Edit, apply_edits, apply_edits_with_line_markers};
 pub use files::{FileId, SourceFile, Sources, Span};
 pub use options::{FortranOptions, Language, Models, Options, Workspace};
