@@ -1,0 +1,1 @@
+//! The runtime that programs built by pragmalift link against.
