@@ -29,6 +29,16 @@ pub trait Scope {
     fn common_block(&mut self, name: &str) -> Option<Vec<String>>;
 
     fn declared_reduction(&mut self, name: &str, ty: &Type, span: Span) -> Result<DeclaredReduction, Diagnostic>;
+
+    /// One value for the whole file, which starts as the default.
+    fn declared(&mut self) -> &mut Declared;
+}
+
+/// What earlier declarative directives have said that later ones depend on.
+#[derive(Clone, Debug, Default)]
+pub struct Declared {
+    /// `requires atomic_default_mem_order` asks for more than `relaxed`.
+    pub fenced_atomics: bool,
 }
 
 /// What a directive governs. It is known without a scope, so a front end can match directives to statements first.

@@ -1,1 +1,3 @@
 //! Kernels, launchers and edits to host source.
+
+pub mod host;

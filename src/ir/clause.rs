@@ -52,6 +52,17 @@ impl Reference {
 pub struct DataClause {
     pub action: DataAction,
     pub reference: Reference,
+    /// OpenMP's `iterator` modifier, outermost first: the clause applies once for each value.
+    pub iterators: Vec<Counter>,
+}
+
+/// A name that runs through a range, all as host text. `end` is the last value in Fortran, and is left out in C and C++.
+#[derive(Clone, Debug)]
+pub struct Counter {
+    pub name: String,
+    pub start: String,
+    pub end: String,
+    pub step: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,8 +72,10 @@ pub enum DataAction {
     DevicePointer,
     /// Attach on entry and detach on exit.
     Attach,
-    /// The body sees the device address: `use_device`, `use_device_ptr`, `use_device_addr`.
+    /// The body sees the device address: `use_device`, `use_device_ptr`.
     UseDevice,
+    /// `use_device_addr`, which differs in that a pointer with no section stands for itself.
+    UseDeviceAddress,
     /// A global whose device copy exists only while another construct maps it.
     Link,
 }

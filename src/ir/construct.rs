@@ -26,6 +26,8 @@ pub enum HostAction {
     Declare,
     /// `init`, `shutdown` and `set`, as the routines that they stand for, each with its arguments as host text.
     Routines(Vec<(String, Vec<String>)>),
+    /// `requires unified_shared_memory`, which holds for the whole program.
+    RequireSharedMemory,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -33,7 +35,9 @@ pub struct Ordering {
     pub queue: Queue,
     /// Each entry is one `wait` clause or argument; `None` waits for every queue.
     pub waits: Vec<Option<Operand>>,
-    /// OpenMP's `depend` clauses as the user wrote them, for the host compiler's tasks.
+    /// The same for queues of the device that comes first: `wait(devnum: d: q)`.
+    pub device_waits: Vec<(Operand, Option<Operand>)>,
+    /// OpenMP's `depend` and `in_reduction` clauses as the user wrote them, for the host compiler's tasks.
     pub depends: Vec<String>,
 }
 

@@ -24,12 +24,14 @@ pub struct Unit {
     pub sites: Vec<Site>,
     /// Every other directive that the host compiler must not see: declarative ones, and those in device code.
     pub consumed: Vec<Quote>,
+    /// Where host code allocates or frees a Fortran allocatable that an `acc declare` gives a device copy.
+    pub allocations: Vec<Allocation>,
 }
 
 impl Unit {
     pub fn new(language: Language, main: FileId) -> Self {
-        let (variables, routines, records, declarations, sites, consumed) = Default::default();
-        Self { language, main, variables, routines, records, declarations, sites, consumed }
+        let (variables, routines, records, declarations, sites, consumed, allocations) = Default::default();
+        Self { language, main, variables, routines, records, declarations, sites, consumed, allocations }
     }
 
     /// An expression that names the variable.
@@ -75,6 +77,11 @@ pub struct Variable {
     pub unaliased: bool,
     /// A `declare` directive gives it a device copy.
     pub declared_on_device: bool,
+    /// `omp declare target link`: it has a device copy only while a construct maps it.
+    pub linked: bool,
+    /// Where the linker finds a Fortran global: its symbol (`__tables_MOD_shift`, `store_`), and its offset in bytes
+    /// within a common block.
+    pub symbol: Option<(String, usize)>,
 }
 
 impl Variable {
@@ -151,6 +158,8 @@ pub struct Site {
     /// The data construct or procedure-level `declare` in whose reach it stands, as an index into [`Unit::sites`].
     pub parent: Option<usize>,
     pub function: Option<Function>,
+    /// The label in each enclosing Fortran `do` that ends on the same statement as the loop that it governs.
+    pub shared_labels: Vec<Span>,
 }
 
 /// The host function that holds a directive.
@@ -162,4 +171,28 @@ pub struct Function {
     pub above: Span,
     /// The template parameters in scope, outermost first, as declaration and use: `("class T", "T")`.
     pub template_parameters: Vec<(String, String)>,
+    /// In Fortran, the empty span at the start of the first statement after the procedure's heading.
+    pub imports: Span,
+    /// In Fortran, the empty span at the start of the first executable statement or executable directive, or else of
+    /// `contains` or `end`.
+    pub first_action: Span,
+    /// In Fortran, each `return` and then the `contains` or `end`. Only a `declare` needs them.
+    pub exits: Vec<HostStatement>,
+}
+
+/// A Fortran statement in host code, without its label.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HostStatement {
+    pub span: Span,
+    /// It follows the condition of a one-line `if`, which `span` leaves out.
+    pub conditional: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    pub variable: VariableId,
+    pub statement: HostStatement,
+    /// The statement is a `deallocate`.
+    pub frees: bool,
+    pub function: Function,
 }
