@@ -1,0 +1,71 @@
+// The kernel's copy of a closure.
+//
+// A lambda that reaches device code is rewritten as an aggregate whose member `pl_on_device()` builds that copy, from
+// one of the functions below for each capture. The closure itself is never mapped, so nothing is written back to it.
+#pragma once
+
+#include <pragmalift.h>
+
+#include <type_traits>
+
+namespace pl {
+
+template <class T, class = void> struct is_closure : std::false_type {};
+template <class T>
+struct is_closure<T, decltype(void(&std::remove_reference_t<T>::pl_on_device))> : std::true_type {};
+
+// The address of an object, whatever its class does with operator&.
+template <class T> const volatile void *bytes_of(T &object) { return __builtin_addressof(object); }
+
+template <class T> constexpr bool is_data_pointer = std::is_pointer_v<T> && !std::is_function_v<std::remove_pointer_t<T>>;
+
+// A value as a kernel needs it: a pointer takes its target's device address where there is one, and a closure has all
+// of its captures treated so. Call it between pl_begin and pl_end.
+template <class T> decltype(auto) on_device(const T &value, const char *name) {
+  if constexpr (is_closure<T>::value) {
+    return value.pl_on_device();
+  } else if constexpr (is_data_pointer<T>) {
+    return static_cast<T>(pl_device_address(0, name, value));
+  } else {
+    return value;
+  }
+}
+
+// What a capture by reference is bound to on the device. A pointer or a closure holds host addresses, so the kernel
+// gets a translated copy of it; anything else follows the implicit data rule.
+template <class T> T &bound_on_device(T &variable, const char *name, int flags = PL_TO_FROM) {
+  if constexpr (is_closure<T>::value || is_data_pointer<T>) {
+    const auto copy = on_device(variable, name);
+    return *static_cast<T *>(pl_scratch(&copy, sizeof copy));
+  } else {
+    const int allowed = std::is_const_v<T> ? PL_TO : flags;
+    return *static_cast<T *>(pl_map_implicitly(allowed, name, bytes_of(variable), sizeof(T)));
+  }
+}
+
+// The device copy of the object that `this` points to, with those of `members` attached that are pointers.
+template <class T, class... Members> T *object_on_device(T *self, const Members &...members) {
+  T &object = bound_on_device(*self, "this");
+  ((is_data_pointer<Members> ? pl_attach("this", bytes_of(members), sizeof(void *)) : void()), ...);
+  return __builtin_addressof(object);
+}
+
+// The types that a closure holds for `[x]` and `[&x]`, given `decltype(x)`, and for `[x = value]`.
+template <class T> using Copied = std::conditional_t<std::is_function_v<std::remove_reference_t<T>>, T, std::remove_reference_t<T>>;
+template <class T> using Referred = std::remove_reference_t<T>;
+template <class T> using Decayed = std::decay_t<T>;
+
+// An array captured by value, which only a class can be initialised with.
+template <class Array> struct ArrayCopy {
+  std::remove_cv_t<Array> elements;
+
+  __host__ __device__ ArrayCopy(const Array &source) { copy(elements, source); }
+
+ private:
+  template <class T> __host__ __device__ static void copy(T &target, const T &source) { target = source; }
+  template <class T, size_t length> __host__ __device__ static void copy(T (&target)[length], const T (&source)[length]) {
+    for (size_t index = 0; index < length; index++) copy(target[index], source[index]);
+  }
+};
+
+}  // namespace pl
