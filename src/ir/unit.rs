@@ -24,6 +24,8 @@ pub struct Unit {
     pub sites: Vec<Site>,
     /// Every other directive that the host compiler must not see: declarative ones, and those in device code.
     pub consumed: Vec<Quote>,
+    /// Fortran module summaries, by file name.
+    pub summaries: Vec<(std::path::PathBuf, Vec<u8>)>,
     /// Where host code allocates or frees a Fortran allocatable that an `acc declare` gives a device copy.
     pub allocations: Vec<Allocation>,
 }

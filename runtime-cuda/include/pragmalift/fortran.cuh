@@ -1,0 +1,7 @@
+// What kernels that come from Fortran need.
+#pragma once
+
+#include "fortran_arrays.cuh"
+#include "fortran_inquiry.cuh"
+#include "fortran_intrinsics.cuh"
+#include "fortran_text.cuh"
