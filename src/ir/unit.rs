@@ -32,8 +32,8 @@ pub struct Unit {
 
 impl Unit {
     pub fn new(language: Language, main: FileId) -> Self {
-        let (variables, routines, records, declarations, sites, consumed, allocations) = Default::default();
-        Self { language, main, variables, routines, records, declarations, sites, consumed, allocations }
+        let (variables, routines, records, declarations, sites, consumed, summaries, allocations) = Default::default();
+        Self { language, main, variables, routines, records, declarations, sites, consumed, summaries, allocations }
     }
 
     /// An expression that names the variable.
