@@ -64,6 +64,12 @@ pub enum StmtKind {
         body: Vec<Stmt>,
     },
     Barrier(Group),
+    /// `const auto name = [&](parameters) { body };`, which only the planner makes.
+    Lambda {
+        name: String,
+        parameters: Vec<VariableId>,
+        body: Vec<Stmt>,
+    },
 }
 
 /// Threads that wait for each other.
@@ -96,7 +102,9 @@ pub struct Loop {
 macro_rules! parts {
     ($kind:expr, $iter:ident, $($borrow:tt)+) => {
         match $kind {
-            StmtKind::Block(body) | StmtKind::Construct { body, .. } => (vec![], vec![body]),
+            StmtKind::Block(body) | StmtKind::Construct { body, .. } | StmtKind::Lambda { body, .. } => {
+                (vec![], vec![body])
+            }
             StmtKind::Declare { initial: value, .. } | StmtKind::Case(value) | StmtKind::Return(value) => {
                 (value.$iter().collect(), vec![])
             }

@@ -84,6 +84,9 @@ pub struct Variable {
     /// Where the linker finds a Fortran global: its symbol (`__tables_MOD_shift`, `store_`), and its offset in bytes
     /// within a common block.
     pub symbol: Option<(String, usize)>,
+    /// A local scalar whose value host code never uses: outside compute regions it is only declared, assigned, or
+    /// used as the index inside a loop over it.
+    pub unread_by_host: bool,
 }
 
 impl Variable {

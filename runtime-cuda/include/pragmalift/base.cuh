@@ -1,0 +1,84 @@
+// The differences between nvcc and the emulator that generated code can see.
+#pragma once
+
+#include <cuda_runtime.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <type_traits>
+
+#include "../pragmalift.h"
+
+// A function that serves both sides keeps its device code under `#if PL_DEVICE_CODE` and `if (pl::in_kernel())`.
+#if defined(__CUDA_ARCH__) || defined(PL_EMULATOR)
+#define PL_DEVICE_CODE 1
+#else
+#define PL_DEVICE_CODE 0
+#endif
+
+namespace pl {
+
+__host__ __device__ inline bool in_kernel() {
+#ifdef PL_EMULATOR
+  return emulator::in_kernel();
+#else
+  return PL_DEVICE_CODE;
+#endif
+}
+
+// The type of a value, without reference or qualifiers.
+template <class Type> using value_t = std::remove_cv_t<std::remove_reference_t<Type>>;
+
+// Room for a value whose type may have constructors, which `__shared__` does not allow.
+template <class Type> struct Storage {
+  alignas(Type) unsigned char bytes[sizeof(Type)];
+  __host__ __device__ Type &get() { return *reinterpret_cast<Type *>(bytes); }
+};
+
+// Consecutive scalars: how reductions and private copies see a variable of any shape.
+template <class Element> struct Span {
+  Element *first;
+  long long count;
+  __host__ __device__ Element &operator[](long long at) const { return first[at]; }
+  __host__ __device__ size_t bytes() const { return count * sizeof(Element); }
+};
+
+namespace detail {
+template <class Type, class = void> constexpr bool is_std_array = false;
+template <class Type>
+constexpr bool is_std_array<Type, std::void_t<typename Type::value_type, typename Type::iterator>> = std::is_aggregate_v<Type>;
+}  // namespace detail
+
+// The scalars of `count` objects at `first`, each of which may be an array.
+template <class Type> __host__ __device__ auto span(Type *first, long long count) {
+  if (count < 0) count = 0;
+  if constexpr (std::is_array_v<Type>) {
+    return span(reinterpret_cast<std::remove_extent_t<Type> *>(first), count * (long long)std::extent_v<Type>);
+  } else if constexpr (detail::is_std_array<Type>) {
+    using Element = std::conditional_t<std::is_const_v<Type>, const typename Type::value_type, typename Type::value_type>;
+    return span(reinterpret_cast<Element *>(first), count * (long long)(sizeof(Type) / sizeof(Element)));
+  } else {
+    return Span<Type>{first, count};
+  }
+}
+
+// The scalars of a contiguous section, given by its first and last elements.
+template <class Type> __host__ __device__ auto span(Type *first, Type *last) { return span(first, last - first + 1); }
+
+// The scalars of a whole variable.
+template <class Type> __host__ __device__ auto elements(Type &variable) { return span(&variable, 1); }
+
+// The same for a contiguous Fortran array.
+template <class View> __host__ __device__ auto array_elements(View &&array) { return span(array.data(), (long long)array.size()); }
+
+template <class Element, class Source> __device__ void copy(Span<Element> to, Span<Source> from) {
+  for (long long at = 0; at < to.count; at++) memcpy((void *)&to[at], (const void *)&from[at], sizeof(Element));
+}
+
+[[noreturn]] __device__ inline void stop_kernel(const char *message) {
+  printf("pragmalift: error: %s\n", message);
+  __trap();
+  __builtin_unreachable();
+}
+
+}  // namespace pl

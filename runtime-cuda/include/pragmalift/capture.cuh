@@ -1,0 +1,89 @@
+// How a launcher turns the host's variables into kernel arguments. `flags` say what is done with absent data.
+#pragma once
+
+#include "closure.cuh"
+#include "base.cuh"
+
+namespace pl {
+
+// A pointer's device address. An absent target is an error under PL_PRESENT; otherwise the pointer is unchanged.
+template <class Pointee> Pointee *device_pointer(int flags, const char *name, Pointee *pointer) {
+  return (Pointee *)pl_device_address(flags, name, (const volatile void *)pointer);
+}
+
+// The same where the subscripts show that the region uses `first` to `last`, so that absent data can be copied.
+template <class Pointee> Pointee *device_pointer(int flags, const char *name, Pointee *pointer, long long first, long long last) {
+  Pointee *const found = device_pointer(PL_ALLOCATE, name, pointer);
+  if (!pointer || last < first || pl_extent_of(found).begin) return found;
+  return static_cast<Pointee *>(pl_map_implicitly(flags, name, pointer + first, (last - first + 1) * sizeof(Pointee))) - first;
+}
+
+// The device copy of a whole variable, or null for an absent one.
+template <class Type> Type *device_copy(int flags, const char *name, Type *variable) {
+  return variable ? static_cast<Type *>(pl_map_implicitly(flags, name, variable, sizeof(Type))) : nullptr;
+}
+
+// The device address that matches the first element of an array whose shape is known at run time.
+inline void *device_data(int flags, const char *name, const pl_array &array) {
+  if (!array.first) return nullptr;
+  long long lowest = 0, highest = 0;
+  for (int at = 0; at < array.rank; at++) {
+    const pl_dimension &dimension = array.dimensions[at];
+    if (dimension.extent < 0) return pl_device_address(flags & PL_IF_PRESENT ? PL_ALLOCATE : PL_PRESENT, name, array.first);
+    if (dimension.extent == 0) return array.first;
+    (dimension.stride < 0 ? lowest : highest) += (dimension.extent - 1) * dimension.stride;
+  }
+  const char *const first = static_cast<const char *>(array.first);
+  return static_cast<char *>(pl_map_implicitly(flags, name, first + lowest, highest - lowest + array.element_bytes)) - lowest;
+}
+
+template <class View> View device_array(int flags, const char *name, const View &view, const pl_array &array) {
+  return view.at(static_cast<decltype(view.data())>(device_data(flags, name, array)));
+}
+
+// A scalar that the region only reads: the device's value where it is present, and otherwise the host's.
+template <class Type> std::remove_cv_t<Type> current(Type &variable) {
+  Storage<std::remove_cv_t<Type>> value;
+  pl_current(value.bytes, &variable, sizeof variable);
+  return value.get();
+}
+
+// The device address for a firstprivate copy of `part`, which lies in the variable at `variable`.
+template <class Type, class Element> Type *uploaded(Type *variable, Span<Element> part) {
+  if (!variable) return nullptr;
+  char *const copy = static_cast<char *>(pl_scratch(part.first, part.bytes()));
+  return (Type *)(copy - ((const char *)part.first - (const char *)variable));
+}
+
+// What a kernel takes for a variable whose type only the C++ compiler knows: its value, or this.
+template <class Type> struct Mapped { Type *address; };
+
+template <class Type> __device__ Type &use(Type &value) { return value; }
+template <class Type> __device__ Type &use(Mapped<Type> &mapped) { return *mapped.address; }
+
+template <bool map_scalar, class Type> auto capture(int flags, const char *name, Type &variable) {
+  using Plain = std::remove_cv_t<Type>;
+  if constexpr (is_closure<Plain>) return on_device(variable, name);
+  else if constexpr (std::is_pointer_v<Plain>) return device_pointer(PL_ALLOCATE, name, variable);
+  else if constexpr (std::is_empty_v<Plain> || (std::is_scalar_v<Plain> && !map_scalar)) return Plain(variable);
+  else return Mapped<Type>{device_copy(std::is_const_v<Type> ? flags & ~PL_FROM : flags, name, &variable)};
+}
+
+// Whether no data that the first `written` device addresses reach is reached by another of them.
+template <size_t count> bool disjoint(size_t written, const void *const (&addresses)[count]) {
+  pl_extent extents[count];
+  for (size_t at = 0; at < count; at++) {
+    extents[at] = pl_extent_of(addresses[at]);
+    if (addresses[at] && !extents[at].begin) return false;
+    for (size_t other = 0; other < at && other < written; other++)
+      if (extents[at].begin < extents[other].end && extents[other].begin < extents[at].end) return false;
+  }
+  return true;
+}
+
+// Whether a tile may load this element.
+template <class Element> __device__ bool holds(pl_extent extent, const Element *element) {
+  return extent.begin <= (const char *)element && (const char *)(element + 1) <= extent.end;
+}
+
+}  // namespace pl

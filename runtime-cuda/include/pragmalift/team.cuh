@@ -1,0 +1,55 @@
+// The threads of an OpenMP parallel region: the first `size` of the block.
+#pragma once
+
+#include "group.cuh"
+
+namespace pl {
+
+// The state is in shared memory so that a routine called from the region finds it. Outside a region the size is 1.
+class Team {
+  struct State { unsigned size, arrived, round; };
+  __device__ static volatile State &state() {
+    __shared__ State shared;
+    return shared;
+  }
+
+ public:
+  // Every thread of the block calls this.
+  __device__ static void resize(long long wanted) {
+    __syncthreads();
+    if (Block().rank() == 0) {
+      state().size = wanted < 1 ? 1 : wanted > blockDim.x ? blockDim.x : unsigned(wanted);
+      state().arrived = state().round = 0;
+    }
+    __syncthreads();
+  }
+
+  __device__ unsigned size() const { return state().size; }
+  __device__ unsigned rank() const { return size() == 1 ? 0 : threadIdx.x; }
+  __device__ bool is_whole_block() const { return size() == Block().size(); }
+
+  // __syncthreads() is for a whole block, so a smaller team counts its arrivals.
+  __device__ void sync() const {
+    if (size() == 1) return;
+    if (is_whole_block()) return __syncthreads();
+    unsigned *const round = const_cast<unsigned *>(&state().round);
+    const unsigned mine = atomicAdd(round, 0);
+    __threadfence_block();
+    if (atomicInc(const_cast<unsigned *>(&state().arrived), size() - 1) == size() - 1) atomicAdd(round, 1);
+    while (atomicAdd(round, 0) == mine) __nanosleep(20);
+    __threadfence_block();
+  }
+};
+
+// `copyprivate`: gives every thread the first one's values.
+template <class Element> __device__ void copy_from_first(Team team, Span<Element> mine) {
+  __shared__ Storage<Element> slot;
+  for (long long at = 0; at < mine.count && team.size() > 1; at++) {
+    if (team.rank() == 0) slot.get() = mine[at];
+    team.sync();
+    mine[at] = slot.get();
+    team.sync();
+  }
+}
+
+}  // namespace pl
