@@ -1,5 +1,19 @@
 //! OpenACC and OpenMP syntax, lowered to the one directive model in [`crate::ir`].
 
+mod catalog;
+mod openacc;
+mod openmp;
+mod reader;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub use openacc::inherit_defaults;
+
+use self::catalog::{Governs, Role};
+use self::reader::Reader;
+use self::syntax::Syntax;
 use crate::ir::{Construct, DeclaredReduction, HostDirective, Level, Operand, Quote, Type};
 use crate::report::Diagnostic;
 use crate::source::{Language, Span};
@@ -8,6 +22,15 @@ use crate::source::{Language, Span};
 pub enum Model {
     OpenAcc,
     OpenMp,
+}
+
+impl Model {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OpenAcc => "OpenACC",
+            Self::OpenMp => "OpenMP",
+        }
+    }
 }
 
 /// A directive as a front end found it.
@@ -102,7 +125,40 @@ pub enum Directive {
 }
 
 pub fn outline(line: &Line, language: Language) -> Result<Outline, Diagnostic> {
-    todo!("{line:?} {language:?}")
+    let written = Syntax::read(line, language)?;
+    let (name, encloses) = (written.name(), written.outermost().name == "begin metadirective");
+    // In host code a `metadirective` is the host compiler's, so only device code reports what is wrong with one.
+    let syntax = match openmp::resolve(written.clone(), line, language) {
+        Err(_) if !line.text.to_lowercase().replace(' ', "").contains(":target") => written,
+        resolved => resolved?,
+    };
+    let role = syntax.outermost().role;
+    Ok(Outline {
+        name,
+        association: match association(&syntax, language) {
+            Association::Standalone | Association::Loop if encloses => Association::Block,
+            association => association,
+        },
+        offloads: role == Role::Offload,
+        device_only: role == Role::Device,
+    })
+}
+
+fn association(syntax: &Syntax, language: Language) -> Association {
+    let leaf = syntax.innermost();
+    match leaf.governs {
+        Governs::Declarations => Association::Declarative,
+        _ if syntax.is_end => Association::End,
+        Governs::Nothing => Association::Standalone,
+        Governs::Block if leaf.name == "ordered" && (syntax.has("depend") || syntax.has("doacross")) => {
+            Association::Standalone
+        }
+        // It has no `end`, and lasts until the next one.
+        Governs::Block if leaf.name == "section" && language == Language::Fortran => Association::Standalone,
+        Governs::Block => Association::Block,
+        Governs::Loop => Association::Loop,
+        Governs::Atomic => Association::Atomic { statements: 1 + usize::from(syntax.has("capture")) },
+    }
 }
 
 /// `end` is the Fortran `end` directive, which may carry `nowait` or `copyprivate`.
@@ -110,7 +166,20 @@ pub fn parse(
     line: &Line,
     end: Option<&Line>,
     language: Language,
-    _scope: &mut dyn Scope,
+    scope: &mut dyn Scope,
 ) -> Result<Directive, Diagnostic> {
-    todo!("{line:?} {end:?} {language:?}")
+    let mut syntax = openmp::resolve(Syntax::read(line, language)?, line, language)?;
+    if let Some(end) = end {
+        syntax.clauses.extend(Syntax::read(end, language)?.clauses);
+    }
+    let leaf = syntax.outermost();
+    // The host compiler checks its own declarative directives.
+    if (leaf.role, leaf.governs) != (Role::Device, Governs::Declarations) {
+        syntax.check(line.model)?;
+    }
+    let reader = &mut Reader { scope, language, span: line.quote.span };
+    match line.model {
+        Model::OpenAcc => openacc::lower(syntax, reader),
+        Model::OpenMp => openmp::lower(&syntax, reader),
+    }
 }

@@ -15,10 +15,12 @@ pub fn read(
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Unit {
-    match options.language {
+    let mut unit = match options.language {
         Language::Fortran => fortran::read(main, options, workspace, sources, diagnostics),
         Language::C | Language::Cxx | Language::Cuda => c::read(main, options, workspace, sources, diagnostics),
-    }
+    };
+    crate::directive::inherit_defaults(&mut unit);
+    unit
 }
 
 /// Puts `body` inside a directive's constructs, which come outermost first.

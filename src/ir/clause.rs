@@ -72,8 +72,13 @@ pub enum DataAction {
     DevicePointer,
     /// Attach on entry and detach on exit.
     Attach,
+    Detach {
+        finalize: bool,
+    },
     /// The body sees the device address: `use_device`, `use_device_ptr`.
-    UseDevice,
+    UseDevice {
+        must_be_present: bool,
+    },
     /// `use_device_addr`, which differs in that a pointer with no section stands for itself.
     UseDeviceAddress,
     /// A global whose device copy exists only while another construct maps it.
@@ -93,6 +98,23 @@ pub struct Mapping {
     pub always: bool,
     /// The dynamic count goes to zero: `finalize`, `map(delete:)`.
     pub finalize: bool,
+    /// Data that several clauses of one directive name is counted once, as in OpenMP.
+    pub counts_once: bool,
+}
+
+impl Mapping {
+    const NONE: Self = Self {
+        to: false,
+        from: false,
+        present: false,
+        if_present: false,
+        zero: false,
+        always: false,
+        finalize: false,
+        counts_once: false,
+    };
+    pub const TO_FROM: Self = Self { to: true, from: true, ..Self::NONE };
+    pub const PRESENT: Self = Self { present: true, ..Self::NONE };
 }
 
 #[derive(Clone, Debug)]

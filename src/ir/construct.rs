@@ -7,10 +7,26 @@ use super::{DataClause, Operand, Privates, Reference};
 pub struct HostDirective {
     pub action: HostAction,
     pub data: Vec<DataClause>,
+    /// OpenACC's `default` clause, which a compute construct's [`Implicit`] already reflects.
+    pub default: Option<DataDefault>,
     /// All must hold for the directive to act on the device: `if`, and the negation of `self`.
     pub conditions: Vec<Operand>,
     pub device: Option<Operand>,
     pub ordering: Ordering,
+}
+
+impl HostDirective {
+    /// A directive with no clauses.
+    pub fn new(action: HostAction) -> Self {
+        let (data, default, conditions, device, ordering) = Default::default();
+        Self { action, data, default, conditions, device, ordering }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DataDefault {
+    None,
+    Present,
 }
 
 #[derive(Clone, Debug)]
@@ -24,10 +40,32 @@ pub enum HostAction {
     Wait,
     /// Data that lives for the enclosing procedure, or for the program where there is none.
     Declare,
-    /// `init`, `shutdown` and `set`, as the routines that they stand for, each with its arguments as host text.
-    Routines(Vec<(String, Vec<String>)>),
+    /// `init`, `shutdown` and `set`.
+    Manage(Box<Management>),
     /// `requires unified_shared_memory`, which holds for the whole program.
     RequireSharedMemory,
+}
+
+#[derive(Clone, Debug)]
+pub struct Management {
+    pub operation: Option<DeviceOperation>,
+    /// With none, it acts on the current type.
+    pub device_types: Vec<DeviceType>,
+    pub default_queue: Option<Operand>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceOperation {
+    Start,
+    Stop,
+    Choose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceType {
+    Default,
+    Host,
+    Gpu,
 }
 
 #[derive(Clone, Debug, Default)]

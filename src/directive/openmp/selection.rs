@@ -1,0 +1,87 @@
+//! Context selectors, which choose a `metadirective`'s directive and a function's variant.
+
+use crate::directive::catalog::lists;
+use crate::directive::reader::Lowered;
+use crate::directive::syntax::Syntax;
+use crate::directive::{Line, text};
+use crate::report::Diagnostic;
+use crate::source::Language;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Host,
+    Device,
+}
+
+/// Replaces a `metadirective` by the directive that it stands for. One that can become `target` stands in host code;
+/// any other matters here only in device code.
+pub fn resolve(syntax: Syntax, line: &Line, language: Language) -> Lowered<Syntax> {
+    if syntax.is_end || !syntax.outermost().name.ends_with("metadirective") {
+        return Ok(syntax);
+    }
+    syntax.check(line.model)?;
+    let mut choices = Vec::new();
+    for clause in &syntax.clauses {
+        let (selector, directive) = text::prefixed(clause.text(), language);
+        let text = if directive.is_empty() { "nothing" } else { directive };
+        choices.push((selector, Syntax::read(&Line { text: text.to_owned(), ..line.clone() }, language)?));
+    }
+    let offloads = choices.iter().any(|(_, choice)| choice.outermost().name.starts_with("target"));
+    let place = if offloads { Place::Host } else { Place::Device };
+    choices.sort_by_key(|(selector, _)| selector.is_none());
+    for (selector, choice) in choices {
+        match selector.map_or(Some(true), |selector| holds(selector, place, language)) {
+            Some(true) if offloads && !choice.outermost().name.starts_with("target") => break,
+            Some(true) => return Ok(choice),
+            Some(false) => {}
+            None => {
+                let what = format!("the selector `{}`", selector.unwrap_or_default());
+                return Err(Diagnostic::unsupported(syntax.span, what, "choose between the directives with `if`"));
+            }
+        }
+    }
+    if offloads {
+        let what = "a `metadirective` that could offload and here does not";
+        return Err(Diagnostic::unsupported(syntax.span, what, "write the directive that you want"));
+    }
+    Syntax::read(&Line { text: "nothing".to_owned(), ..line.clone() }, language)
+}
+
+pub fn selects_device_alone(selector: &str, language: Language) -> bool {
+    holds(selector, Place::Device, language) == Some(true) && holds(selector, Place::Host, language) == Some(false)
+}
+
+/// `None` where it depends on more than the place.
+fn holds(selector: &str, place: Place, language: Language) -> Option<bool> {
+    let selector = selector.to_lowercase();
+    let mut verdict = Some(true);
+    for set in text::commas(&selector) {
+        let (name, traits) = set.split_once('=')?;
+        for (word, argument) in text::items(traits.trim().strip_prefix('{')?.strip_suffix('}')?).ok()? {
+            // A score only ranks selectors that all hold.
+            let properties = text::prefixed(argument.unwrap_or_default(), language).1;
+            match trait_holds(name.trim(), word, properties, place) {
+                Some(true) => {}
+                Some(false) => return Some(false),
+                None => verdict = None,
+            }
+        }
+    }
+    verdict
+}
+
+fn trait_holds(set: &str, name: &str, properties: &str, place: Place) -> Option<bool> {
+    let on_device = place == Place::Device || set == "target_device";
+    let within = |ours| Some(text::commas(properties).iter().all(|word| lists(ours, word.trim_matches(['"', '\'']))));
+    match (set, name) {
+        ("construct", "target") => Some(on_device),
+        ("device" | "target_device", "kind") => within(if on_device { "any nohost gpu" } else { "any host cpu" }),
+        ("device" | "target_device", "arch") => {
+            within(if on_device { "nvptx nvptx64" } else { std::env::consts::ARCH })
+        }
+        ("implementation", "vendor") => within("nvidia"),
+        ("user", "condition") if lists("1 true .true.", properties) => Some(true),
+        ("user", "condition") if lists("0 false .false.", properties) => Some(false),
+        _ => None,
+    }
+}
