@@ -1,3 +1,4 @@
 //! Kernels, launchers and edits to host source.
 
+pub mod cxx;
 pub mod host;

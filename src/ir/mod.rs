@@ -11,6 +11,7 @@
 
 mod clause;
 mod construct;
+mod cxx;
 mod expr;
 mod namer;
 mod stmt;
@@ -19,6 +20,7 @@ mod unit;
 
 pub use clause::*;
 pub use construct::*;
+pub use cxx::*;
 pub use expr::*;
 pub use namer::Namer;
 pub use stmt::*;

@@ -2,7 +2,7 @@
 
 use la_arena::{Arena, Idx};
 
-use super::{Expr, ExprKind, HostDirective, Level, Quote, Stmt, Type};
+use super::{Adaptations, Expr, ExprKind, HostDirective, Level, Quote, Stmt, Type};
 use crate::source::{FileId, Language, Span};
 
 pub type VariableId = Idx<Variable>;
@@ -28,12 +28,26 @@ pub struct Unit {
     pub summaries: Vec<(std::path::PathBuf, Vec<u8>)>,
     /// Where host code allocates or frees a Fortran allocatable that an `acc declare` gives a device copy.
     pub allocations: Vec<Allocation>,
+    pub adaptations: Adaptations,
 }
 
 impl Unit {
     pub fn new(language: Language, main: FileId) -> Self {
         let (variables, routines, records, declarations, sites, consumed, summaries, allocations) = Default::default();
-        Self { language, main, variables, routines, records, declarations, sites, consumed, summaries, allocations }
+        let adaptations = Adaptations::default();
+        Self {
+            language,
+            main,
+            variables,
+            routines,
+            records,
+            declarations,
+            sites,
+            consumed,
+            summaries,
+            allocations,
+            adaptations,
+        }
     }
 
     /// An expression that names the variable.

@@ -1,0 +1,76 @@
+//! Finds barriers under conditions that differ among the threads that must all reach them.
+
+mod flow;
+mod memory;
+mod solver;
+mod values;
+
+use itertools::Itertools;
+
+use crate::ir::{Group, Home, Stmt, Unit, VariableId};
+use crate::report::{Diagnostic, Rule};
+use solver::{Analysis, Finding};
+
+/// The widest group whose threads are known to agree on a value; `None` where each thread may have its own.
+type Agreement = Option<Group>;
+
+const UNIFORM: Agreement = Some(Group::Block);
+
+/// Checks a generated kernel, whose parameters are `uniform`. Every finding is an error.
+pub fn check(unit: &Unit, body: &[Stmt], uniform: &[VariableId]) -> Vec<Diagnostic> {
+    let findings = Analysis::new(unit).kernel(body, uniform);
+    report(findings, |_| false)
+}
+
+/// Checks the `__global__` functions that the user wrote, and what they call.
+pub fn check_hand_written(unit: &Unit) -> Vec<Diagnostic> {
+    let mut analysis = Analysis::new(unit);
+    let kernels = unit.routines.values().filter(|routine| matches!(routine.home, Home::HandWritten { kernel: true }));
+    let findings = kernels
+        .flat_map(|kernel| analysis.kernel(kernel.body.as_deref().unwrap_or_default(), &kernel.parameters))
+        // Warp functions name their own threads in a mask, and may meet at different lines.
+        .filter(|finding| finding.barrier.group == Group::Block)
+        .collect();
+    // The hardware stops waiting for a thread that has ended, and much working code relies on that.
+    report(findings, |finding| finding.returned)
+}
+
+/// One diagnostic for each condition, with all the barriers that it governs.
+fn report(mut findings: Vec<Finding>, tolerated: impl Fn(&Finding) -> bool) -> Vec<Diagnostic> {
+    findings.sort_by_key(|finding| (finding.condition, finding.returned, finding.barrier.span));
+    findings.dedup();
+    let by_condition = findings.chunk_by(|a, b| (a.condition, a.returned) == (b.condition, b.returned));
+    by_condition
+        .map(|findings| {
+            let diagnostic = describe(&findings[0], tolerated(&findings[0]));
+            let others = findings.iter().map(|finding| finding.barrier.span).dedup().skip(1);
+            others.fold(diagnostic, |diagnostic, span| diagnostic.with_label(span, "the same holds for this barrier"))
+        })
+        .collect()
+}
+
+fn describe(finding: &Finding, tolerated: bool) -> Diagnostic {
+    let group = match finding.barrier.group {
+        Group::Warp => "warp",
+        Group::Lanes => "worker",
+        Group::Block => "block",
+    };
+    let subject = if finding.barrier.called { "the barrier in this call" } else { "this barrier" };
+    let (message, help) = if finding.returned {
+        (
+            format!("some threads of a {group} may return before {subject}"),
+            "keep the work under the condition instead of returning, so that every thread reaches the barrier",
+        )
+    } else {
+        (
+            format!("only some threads of a {group} may reach {subject}"),
+            "move the barrier out of the conditional code, so that every thread reaches the same one",
+        )
+    };
+    let diagnostic = if tolerated {
+        Diagnostic::warning(Rule::DivergentBarrier, finding.barrier.span, message)
+    } else {
+        Diagnostic::error(Rule::DivergentBarrier, finding.barrier.span, message)
+    };
+    diagnostic.with_label(finding.condition, format!("this condition differs within a {group}")).with_help(help)
+}

@@ -1,0 +1,232 @@
+//! Follows values and parted threads through a body until nothing more changes.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+
+use super::flow::{Flow, Reunion, Step};
+use super::memory::Memory;
+use super::{Agreement, UNIFORM};
+use crate::ir::{Expr, Group, RoutineId, Stmt, Unit, VariableId};
+use crate::source::Span;
+
+/// Calls are followed this deep, which keeps the stack bounded.
+const CALL_DEPTH: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Barrier {
+    pub span: Span,
+    pub group: Group,
+    /// It is inside the routine that is called at `span`.
+    pub called: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Finding {
+    pub barrier: Barrier,
+    pub condition: Span,
+    /// The threads that miss the barrier have returned.
+    pub returned: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Argument {
+    pub agreement: Agreement,
+    /// It leads to a variable of the calling thread.
+    pub private: bool,
+}
+
+/// What a call does, for given arguments.
+pub struct Summary {
+    pub result: Agreement,
+    /// What is stored through each parameter that leads to a variable of the caller.
+    pub stored: HashMap<VariableId, Agreement>,
+    pub widest_barrier: Option<Group>,
+    pub findings: BTreeSet<Finding>,
+}
+
+impl Default for Summary {
+    fn default() -> Self {
+        Self { result: UNIFORM, stored: HashMap::new(), widest_barrier: None, findings: BTreeSet::new() }
+    }
+}
+
+pub struct Analysis<'a> {
+    pub unit: &'a Unit,
+    summaries: BTreeMap<(RoutineId, Vec<Argument>), Rc<Summary>>,
+    depth: usize,
+}
+
+/// A condition that has sent the threads of some group different ways.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Parting {
+    pub condition: Span,
+    pub agreement: Agreement,
+    /// The step at which they meet again; `None` once the others have returned.
+    pub until: Option<usize>,
+    pub may_return: bool,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct State {
+    /// Only those that differ within a block.
+    variables: BTreeMap<VariableId, Agreement>,
+    pub partings: BTreeSet<Parting>,
+}
+
+/// One pass over one body.
+pub struct Solver<'s, 'a> {
+    pub analysis: &'s mut Analysis<'a>,
+    pub memory: Memory<'a>,
+    pub state: State,
+    pub summary: Summary,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(unit: &'a Unit) -> Self {
+        Self { unit, summaries: BTreeMap::new(), depth: 0 }
+    }
+
+    pub fn kernel(&mut self, body: &[Stmt], uniform: &[VariableId]) -> Vec<Finding> {
+        let mut solver = Solver::new(self);
+        let mut distrust = |expr: &Expr| {
+            let outsider = expr.as_variable().filter(|id| !uniform.contains(id) && solver.memory.is_private(*id));
+            outsider.into_iter().for_each(|id| solver.state.set(id, None));
+        };
+        body.iter().for_each(|stmt| stmt.walk_exprs(&mut distrust));
+        solver.solve(body).findings.into_iter().collect()
+    }
+
+    /// `None` where the routine's body cannot be followed.
+    pub fn summary(&mut self, id: RoutineId, arguments: Vec<Argument>) -> Option<Rc<Summary>> {
+        let routine = &self.unit.routines[id];
+        let body = routine.body.as_deref().filter(|_| self.depth < CALL_DEPTH)?;
+        let key = (id, arguments);
+        if let Some(known) = self.summaries.get(&key) {
+            return Some(known.clone());
+        }
+        // A recursive call finds this, and adds nothing to what the outer one does.
+        self.summaries.insert(key.clone(), Rc::default());
+        self.depth += 1;
+        let mut solver = Solver::new(self);
+        for (&parameter, argument) in routine.parameters.iter().zip(&key.1) {
+            solver.state.set(parameter, argument.agreement);
+            solver.memory.lead(parameter, argument.private.then_some(parameter));
+        }
+        let summary = Rc::new(solver.solve(body));
+        self.depth -= 1;
+        self.summaries.insert(key, summary.clone());
+        Some(summary)
+    }
+}
+
+impl State {
+    pub fn get(&self, variable: VariableId) -> Agreement {
+        self.variables.get(&variable).copied().unwrap_or(UNIFORM)
+    }
+
+    pub fn set(&mut self, variable: VariableId, agreement: Agreement) {
+        if agreement == UNIFORM {
+            self.variables.remove(&variable);
+        } else {
+            self.variables.insert(variable, agreement);
+        }
+    }
+
+    /// How far the threads that have not returned agree on being here.
+    pub fn control(&self) -> Agreement {
+        let open = self.partings.iter().filter(|parting| parting.until.is_some());
+        open.map(|parting| parting.agreement).fold(UNIFORM, Agreement::min)
+    }
+
+    /// The same, counting those that have returned.
+    pub fn attendance(&self) -> Agreement {
+        self.partings.iter().map(|parting| parting.agreement).fold(UNIFORM, Agreement::min)
+    }
+
+    /// Takes in another way of arriving, and tells whether that added anything.
+    pub fn join(&mut self, other: &Self) -> bool {
+        let before = self.clone();
+        other
+            .variables
+            .iter()
+            .for_each(|(&variable, &agreement)| self.set(variable, agreement.min(self.get(variable))));
+        self.partings.extend(&other.partings);
+        *self != before
+    }
+
+    fn arrive(&mut self, position: usize) {
+        let ended = self.partings.extract_if(.., |parting| parting.until.is_some_and(|until| until <= position));
+        let returned: Vec<_> =
+            ended.filter(|parting| parting.may_return).map(|parting| Parting { until: None, ..parting }).collect();
+        self.partings.extend(returned);
+    }
+}
+
+impl<'s, 'a> Solver<'s, 'a> {
+    fn new(analysis: &'s mut Analysis<'a>) -> Self {
+        Self { memory: Memory::new(analysis.unit), analysis, state: State::default(), summary: Summary::default() }
+    }
+
+    fn solve(mut self, body: &[Stmt]) -> Summary {
+        let flow = Flow::new(body);
+        let mut entries = HashMap::from([(0, self.state.clone())]);
+        let mut pending = BTreeSet::from([0]);
+        while let Some(position) = pending.pop_first() {
+            self.state = entries[&position].clone();
+            let falls_through = self.step(&flow, position);
+            for next in flow.targets(position).into_iter().chain(falls_through.then_some(position + 1)) {
+                let mut state = self.state.clone();
+                state.arrive(next);
+                let changed = match entries.get_mut(&next) {
+                    Some(entry) => entry.join(&state),
+                    None => entries.insert(next, state).is_none(),
+                };
+                pending.extend(changed.then_some(next));
+            }
+        }
+        self.summary
+    }
+
+    /// Tells whether the next step can follow.
+    fn step(&mut self, flow: &Flow, position: usize) -> bool {
+        match &flow.steps[position] {
+            Step::Evaluate(value) => _ = self.evaluate(value),
+            Step::Define { variable, value } => self.define(*variable, *value),
+            Step::Advance { index, step } => {
+                let step = self.evaluate(step);
+                self.weaken(*index, step);
+            }
+            Step::Barrier(group, span) => self.meet(Barrier { span: *span, group: *group, called: false }),
+            Step::Branch { tested, index, span, .. } => {
+                let index = index.map_or(UNIFORM, |index| self.state.get(index));
+                let agreement = self.evaluate_all(tested.iter().copied()).min(index);
+                self.part(flow.reunion(position), *span, agreement);
+            }
+            Step::Optional(span, _) => self.part(flow.reunion(position), *span, None),
+            Step::Jump(_) => return false,
+            Step::Return(value) => {
+                let result = self.evaluate_all(*value).min(self.state.attendance());
+                self.summary.result = self.summary.result.min(result);
+                return false;
+            }
+        }
+        true
+    }
+
+    fn part(&mut self, reunion: Reunion, condition: Span, agreement: Agreement) {
+        if agreement != UNIFORM {
+            let (until, may_return) = (Some(reunion.position), reunion.after_returns);
+            self.state.partings.insert(Parting { condition, agreement, until, may_return });
+        }
+    }
+
+    pub fn meet(&mut self, barrier: Barrier) {
+        self.summary.widest_barrier = self.summary.widest_barrier.max(Some(barrier.group));
+        // An open condition is the graver fault, and of several the earliest is the one to mend first.
+        let culprits = self.state.partings.iter().filter(|parting| parting.agreement < Some(barrier.group));
+        if let Some(culprit) = culprits.min_by_key(|parting| parting.until.is_none()) {
+            let finding = Finding { barrier, condition: culprit.condition, returned: culprit.until.is_none() };
+            self.summary.findings.insert(finding);
+        }
+    }
+}
