@@ -49,6 +49,11 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
+    fn new(path: PathBuf, bytes: Vec<u8>) -> Self {
+        let line_starts = std::iter::once(0).chain(bytes.find_iter("\n").map(|at| at + 1)).collect();
+        Self { path, bytes, line_starts }
+    }
+
     /// The line, counted from 1, that holds `offset`.
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)
@@ -79,9 +84,13 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&mut self, path: PathBuf, bytes: Vec<u8>) -> FileId {
-        let line_starts = std::iter::once(0).chain(bytes.find_iter("\n").map(|at| at + 1)).collect();
-        self.files.push(SourceFile { path, bytes, line_starts });
+        self.files.push(SourceFile::new(path, bytes));
         FileId(self.files.len() - 1)
+    }
+
+    /// Gives a file other bytes. Spans that were made before mean nothing afterwards.
+    pub fn replace(&mut self, id: FileId, bytes: Vec<u8>) {
+        self.files[id.0] = SourceFile::new(self[id].path.clone(), bytes);
     }
 
     pub fn find(&self, path: &Path) -> Option<FileId> {

@@ -1,5 +1,6 @@
 //! The user's files as bytes, positions in them, and edits to them.
 
+pub mod c;
 mod edit;
 mod files;
 mod options;

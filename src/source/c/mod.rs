@@ -1,0 +1,18 @@
+//! The view of a C, C++ or CUDA file that analysis reads: the tokens that the compiler sees, without system headers,
+//! each with its place in the user's bytes.
+
+mod align;
+mod attribute;
+mod expand;
+mod lexer;
+mod macros;
+mod preprocessed;
+mod system;
+mod token;
+mod view;
+
+pub use lexer::lex;
+pub use macros::{Macro, MacroId, Macros, Origin};
+pub use system::SystemText;
+pub use token::{Token, TokenKind, closing, join, split_at_commas};
+pub use view::View;
