@@ -7,10 +7,10 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
+use super::attribute::{attribute_pragmas, without_directive_attributes};
 use super::expand::Expander;
 use super::lexer::lex_file;
 use super::preprocessed::Preprocessed;
-use super::attribute::{attribute_pragmas, without_directive_attributes};
 use super::{MacroId, Macros, Token, TokenKind, closing};
 use crate::source::{FileId, SourceFile, Sources, Span};
 
@@ -28,7 +28,7 @@ const DYNAMIC: [&str; 9] = [
 ];
 
 fn is_dynamic(token: &Token) -> bool {
- DYNAMIC.iter().any(|name| token.text.contains(name))
+    DYNAMIC.iter().any(|name| token.text.contains(name))
 }
 
 /// A file as the user wrote it.
@@ -113,7 +113,7 @@ impl Aligner<'_> {
                 1
             } else {
                 let special = self.call(written, moment).or_else(|| self.attribute(written, moment));
- special.or_else(|| self.plain(first)).unwrap_or_else(|| self.recover(written))
+                special.or_else(|| self.plain(first)).unwrap_or_else(|| self.recover(written))
             };
             written = &written[taken..];
         }
@@ -199,10 +199,11 @@ impl Aligner<'_> {
     /// Gives up on the text before the next line that the preprocessor's output also begins, and tells its length.
     fn recover(&mut self, written: &[Token]) -> usize {
         let from_line = |line: usize| self.input.iter().position(|token| token.line >= line);
-        let resumes = written.iter().enumerate().skip(1).filter(|(_, token)| token.starts_line).find_map(|(at, token)| {
-            let seen = from_line(token.line)?;
-            (self.input[seen].line == token.line && self.input[seen].text == token.text).then_some((at, seen))
-        });
+        let resumes =
+            written.iter().enumerate().skip(1).filter(|(_, token)| token.starts_line).find_map(|(at, token)| {
+                let seen = from_line(token.line)?;
+                (self.input[seen].line == token.line && self.input[seen].text == token.text).then_some((at, seen))
+            });
         let last_line = written[written.len() - 1].line;
         let (taken, seen) = resumes.unwrap_or((written.len(), from_line(last_line + 1).unwrap_or(self.input.len())));
         self.adopt(seen, Span { end: written[taken - 1].span.end, ..written[0].span });
@@ -216,4 +217,3 @@ impl Aligner<'_> {
         self.output.extend(adopted);
     }
 }
-

@@ -204,6 +204,9 @@ mod tests {
     #[test]
     fn literals_keep_what_looks_like_syntax() {
         let source = b"1'000 1e-3f R\"x(\")\n#)x\" '\\'' \"// caf\xe9\" a>>=b";
-        assert_eq!(texts(source), ["1'000", "1e-3f", "R\"x(\")\n#)x\"", "'\\''", "\"// caf\\351\"", "a", ">", ">=", "b"]);
+        assert_eq!(
+            texts(source),
+            ["1'000", "1e-3f", "R\"x(\")\n#)x\"", "'\\''", "\"// caf\\351\"", "a", ">", ">=", "b"]
+        );
     }
 }

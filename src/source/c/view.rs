@@ -72,7 +72,13 @@ impl View {
         }
     }
 
-    fn move_tokens(&mut self, file: FileId, edits: &[Edit], places: &HashMap<usize, [usize; 2]>, sources: &mut Sources) {
+    fn move_tokens(
+        &mut self,
+        file: FileId,
+        edits: &[Edit],
+        places: &HashMap<usize, [usize; 2]>,
+        sources: &mut Sources,
+    ) {
         let old = &sources[file];
         let carriage_returns = usize::from(old.bytes[old.line_range(1)].ends_with(b"\r\n"));
         let growths = edits.iter().scan(0_usize, |growth, Edit { span, text }| {
