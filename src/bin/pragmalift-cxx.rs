@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    pragmalift::driver::compiler_main(pragmalift::source::Language::Cxx)
+}

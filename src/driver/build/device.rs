@@ -1,0 +1,152 @@
+//! Compiling CUDA, with nvcc or for the emulator.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::Command;
+
+use super::mirror::Mirror;
+use super::{Build, Translated, emulated_syntax};
+use crate::driver::failure::{IoContext, Result};
+use crate::driver::files::{self, folder_of};
+use crate::driver::machine::{Execute, Toolkit};
+use crate::source::Language;
+
+/// The host flags that bear on a `.kernels.cu`; the others were written for C or Fortran.
+const KERNEL_FLAG_PREFIXES: [&str; 7] = ["-O", "-g", "-fPI", "-fpi", "-fsanitize", "-mcmodel", "-pthread"];
+/// nvcc's intermediate files use line markers, which these would reject.
+const PEDANTIC_FLAGS: [&str; 3] = ["-pedantic", "-pedantic-errors", "-Wpedantic"];
+
+impl Build {
+    /// Compiles a translated C++ or CUDA file.
+    pub(super) fn compile_cuda(&self, translated: &Translated, mirror: &Mirror, object: &Path) -> Result {
+        let host_flags = self.flags.host.iter().map(String::as_str).filter(|flag| !PEDANTIC_FLAGS.contains(flag));
+        let mut flags =
+            Vec::from_iter(host_flags.chain(self.openmp_flag()).chain(self.macro_flags()).map(OsString::from));
+        flags.extend(self.path_flags(Some(mirror)));
+        if self.flags.emulate && translated.input.language == Language::Cuda {
+            flags.push("-D__CUDACC__".into());
+        }
+        self.compile_device_code(translated, &mirror.main, flags, object)
+    }
+
+    pub(super) fn compile_kernels(
+        &self,
+        translated: &Translated,
+        kernels: &str,
+        mirror: &Mirror,
+        object: &Path,
+    ) -> Result {
+        let path = mirror.main.with_extension("kernels.cu");
+        let text = if self.flags.emulate { emulated_syntax::rewrite(kernels.as_bytes()) } else { kernels.into() };
+        files::write_whole(&path, &text)?;
+        let bears_on_kernels = |flag: &&String| KERNEL_FLAG_PREFIXES.iter().any(|prefix| flag.starts_with(prefix));
+        let mut flags = Vec::from_iter(self.flags.host.iter().filter(bears_on_kernels).map(OsString::from));
+        if translated.input.language == Language::C {
+            flags.extend(self.macro_flags().into_iter().map(OsString::from).chain(self.path_flags(Some(mirror))));
+        }
+        self.compile_device_code(translated, &path, flags, object)
+    }
+
+    fn compile_device_code(&self, translated: &Translated, path: &Path, flags: Vec<OsString>, object: &Path) -> Result {
+        let mut command = if self.flags.emulate {
+            self.emulating_compiler(path, flags)?
+        } else {
+            self.nvcc_compiler(path, flags, translated.translation.links_device_code)?
+        };
+        command.arg("-c").arg("-o").arg(object).execute()
+    }
+
+    fn emulating_compiler(&self, path: &Path, flags: Vec<OsString>) -> Result<Command> {
+        let mut command = self.tools.compiler(Language::Cxx)?.command();
+        command.arg(format!("-std=gnu++{}", self.cuda_standard())).args(["-include", "cuda_runtime.h"]).args(flags);
+        command.args(["-ffp-contract=off", "-Wno-unknown-pragmas"]);
+        command
+            .arg("-isystem")
+            .arg(self.runtime_folder("include"))
+            .arg("-isystem")
+            .arg(self.runtime_folder("emulator"));
+        command.args(["-x", "c++"]).arg(path);
+        Ok(command)
+    }
+
+    /// nvcc splits values at commas and hands them to a shell, so the user's flags reach the host compiler through a
+    /// response file, and the source is named through a link.
+    fn nvcc_compiler(&self, path: &Path, flags: Vec<OsString>, relocatable: bool) -> Result<Command> {
+        let folder = self.new_folder()?;
+        let (response_file, link) = (folder.join("flags"), folder.join("source"));
+        std::os::unix::fs::symlink(folder_of(path), &link).or_cannot("create", &link)?;
+        let source = link.join(plain_name(path));
+        let (forced_includes, flags) = split_forced_includes(flags);
+        files::write_whole(&source, &[forced_includes, files::read(path)?].concat())?;
+        files::write_whole(&response_file, &response_text(&flags))?;
+
+        let mut command = self.nvcc()?;
+        command.args(self.nvcc_flags(relocatable)).arg("-I").arg(self.runtime_folder("include"));
+        if self.flags.gpu.warnings_are_errors {
+            command.args(["-Werror", "all-warnings"]);
+        } else {
+            // The host compiler gives the warnings that the user asked for; nvcc's own would be a second opinion.
+            command.args(["-Xcudafe", "--no_warnings", "-Wno-deprecated-gpu-targets"]);
+        }
+        command.arg(format!("-Xcompiler=@{}", response_file.display())).arg(source);
+        Ok(command)
+    }
+
+    pub(super) fn nvcc(&self) -> Result<Command> {
+        let mut command = Command::new(Toolkit::find()?.nvcc);
+        let host = self.tools.compiler(Language::Cxx)?;
+        if host.arguments.is_empty() {
+            command.arg("-ccbin").arg(host.program);
+        }
+        command.args(self.architecture_flags());
+        Ok(command)
+    }
+
+    /// The flags that decide what device code means.
+    pub fn nvcc_flags(&self, relocatable: bool) -> Vec<String> {
+        let mut flags = vec![format!("-std=c++{}", self.cuda_standard())];
+        // Without the last, nvcc leaves a call to a host function out of a kernel and says nothing.
+        flags.extend(
+            ["--expt-relaxed-constexpr", "--extended-lambda", "-Werror=cross-execution-space-call"].map(str::to_owned),
+        );
+        let has_debug_information = self.flags.has("-g") && !self.flags.gpu.others.iter().any(|flag| flag == "-G");
+        let options =
+            [(relocatable, "-rdc=true"), (self.flags.gpu.no_fma, "-fmad=false"), (has_debug_information, "-lineinfo")];
+        flags.extend(options.into_iter().filter(|(wanted, _)| *wanted).map(|(_, flag)| flag.to_owned()));
+        flags.extend(self.flags.gpu.others.iter().cloned());
+        flags
+    }
+}
+
+fn plain_name(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    format!("{}.nvcc.cu", stem.replace(|character: char| !character.is_ascii_alphanumeric() && character != '.', "_"))
+}
+
+/// nvcc runs the host compiler twice over one text, which would include these files twice, so they become lines of it.
+fn split_forced_includes(flags: Vec<OsString>) -> (Vec<u8>, Vec<OsString>) {
+    let (mut lines, mut others) = (Vec::new(), Vec::new());
+    let mut flags = flags.into_iter();
+    while let Some(flag) = flags.next() {
+        match (flag == "-include").then(|| flags.next()).flatten() {
+            Some(file) => lines.extend([b"#include \"", file.as_bytes(), b"\"\n"].concat()),
+            None => others.push(flag),
+        }
+    }
+    (lines, others)
+}
+
+fn response_text(flags: &[OsString]) -> Vec<u8> {
+    let mut text = Vec::new();
+    for flag in flags {
+        for &byte in flag.as_bytes() {
+            if byte.is_ascii_whitespace() || b"\\\"'".contains(&byte) {
+                text.push(b'\\');
+            }
+            text.push(byte);
+        }
+        text.push(b'\n');
+    }
+    text
+}

@@ -1,0 +1,153 @@
+//! One invocation's translating, compiling and linking.
+
+mod device;
+mod emulated_syntax;
+mod host;
+mod link;
+mod mirror;
+mod object;
+mod workspace;
+
+use std::cell::{Cell, OnceCell};
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::failure::{Failure, Result};
+use super::files;
+use super::flags::Flags;
+use super::input::Input;
+use super::machine::{Toolkit, Tools, local_gpus, runtime};
+use crate::report::{Severity, render};
+use crate::source::{Language, Models, Options};
+use crate::{Translation, translate};
+pub use link::Linkage;
+use workspace::BuildWorkspace;
+
+pub struct Build {
+    pub flags: Flags,
+    pub models: Models,
+    pub tools: Tools,
+    /// Off for `translate`, whose reader wants no second copy of each loop.
+    pub keep_host_path: bool,
+    /// Where Fortran modules and their summaries go.
+    pub module_folder: PathBuf,
+    /// The runtime's `include`, `emulator` and `fortran` folders are here.
+    headers: PathBuf,
+    scratch: TempDir,
+    folders_made: Cell<usize>,
+    architectures: OnceCell<Vec<u32>>,
+}
+
+pub struct Translated {
+    pub input: Input,
+    pub translation: Translation,
+    /// The user's files that the input includes, spelt as the compiler found them.
+    pub included: Vec<PathBuf>,
+}
+
+impl Translated {
+    pub fn is_unchanged(&self) -> bool {
+        self.translation.edits.is_empty() && self.translation.kernels.is_none()
+    }
+
+    /// Whether the file itself is CUDA now.
+    pub fn is_cuda(&self) -> bool {
+        self.input.language == Language::Cuda || (self.input.language.holds_kernels() && !self.is_unchanged())
+    }
+}
+
+impl Build {
+    pub fn new(flags: Flags, models: Models, tools: Tools) -> Result<Self> {
+        let scratch = files::temporary_folder()?;
+        let module_folder = flags.fortran.module_folder.clone().unwrap_or_else(|| scratch.path().to_owned());
+        let headers = runtime::HEADERS.unpacked()?;
+        let (folders_made, architectures) = Default::default();
+        Ok(Self {
+            flags,
+            models,
+            tools,
+            keep_host_path: true,
+            module_folder,
+            headers,
+            scratch,
+            folders_made,
+            architectures,
+        })
+    }
+
+    /// A new empty folder that lasts as long as the build.
+    pub fn new_folder(&self) -> Result<PathBuf> {
+        let folder = self.scratch.path().join(self.folders_made.replace(self.folders_made.get() + 1).to_string());
+        files::create_folder(&folder)?;
+        Ok(folder)
+    }
+
+    /// Prints the diagnostics, and leaves module summaries where later files will find them.
+    pub fn translate(&self, input: &Input) -> Result<Translated> {
+        let workspace = BuildWorkspace::new(self, input)?;
+        let translation = translate(&input.path, &self.options(input), &workspace);
+        let coloured = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        for diagnostic in &translation.diagnostics {
+            if diagnostic.severity == Severity::Error || !self.flags.has("-w") {
+                eprintln!("{}\n", render(diagnostic, &translation.sources, coloured));
+            }
+        }
+        if translation.failed() {
+            return Err(Failure::Reported);
+        }
+        if self.flags.explain {
+            eprint!("{}", translation.explanation);
+        }
+        for (name, summary) in &translation.summaries {
+            files::write_whole(&self.module_folder.join(name), summary)?;
+        }
+        let translated = Translated { input: input.clone(), translation, included: workspace.into_included() };
+        if translated.is_cuda() || translated.translation.kernels.is_some() {
+            self.flags.check_for_device_code(input.language)?;
+        }
+        Ok(translated)
+    }
+
+    fn options(&self, input: &Input) -> Options {
+        let mut fortran = self.flags.fortran_options(input);
+        fortran.search_path.extend([self.module_folder.clone(), PathBuf::from(".")]);
+        let tune = self.flags.optimisation() != Some("0");
+        Options { language: input.language, models: self.models, tune, keep_host_path: self.keep_host_path, fortran }
+    }
+
+    /// `name` is one of the runtime's folders of headers.
+    fn runtime_folder(&self, name: &str) -> PathBuf {
+        self.headers.join(name)
+    }
+
+    fn is_runtime_file(&self, path: &Path) -> bool {
+        path.starts_with(&self.headers)
+    }
+
+    /// The folder that has `cuda_runtime.h` for host code, if any has.
+    fn cuda_headers(&self) -> Option<PathBuf> {
+        if self.flags.emulate { Some(self.runtime_folder("emulator")) } else { Toolkit::find().ok()?.include_folder() }
+    }
+
+    /// nvcc's flags for the GPUs that were asked for, else those of this machine, else three common generations.
+    pub fn architecture_flags(&self) -> Vec<String> {
+        let architectures = self.architectures.get_or_init(|| {
+            let mut chosen = self.flags.gpu.architectures.clone();
+            if chosen.is_empty() {
+                chosen = local_gpus().iter().map(|gpu| gpu.architecture).collect();
+            }
+            if chosen.is_empty() {
+                chosen = vec![75, 80, 90];
+            }
+            chosen.sort_unstable();
+            chosen.dedup();
+            chosen
+        });
+        let binaries = architectures.iter().map(|number| format!("-gencode=arch=compute_{number},code=sm_{number}"));
+        let portable =
+            architectures.last().map(|number| format!("-gencode=arch=compute_{number},code=compute_{number}"));
+        binaries.chain(portable).collect()
+    }
+}

@@ -1,0 +1,122 @@
+//! The machine as the translator sees it, with a record of the files that a translation reaches.
+
+use std::cell::RefCell;
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use indexmap::IndexSet;
+
+use super::Build;
+use crate::driver::failure::{Failure, Result};
+use crate::driver::files;
+use crate::driver::input::Input;
+use crate::driver::machine::Execute;
+use crate::report::{Diagnostic, Rule};
+use crate::source::{Language, Options, Workspace};
+
+/// These define `__global__` and its like away, which the analysis has to see, so it reads empty files instead.
+const CUDA_HEADERS: [&str; 4] = ["cuda_runtime.h", "cuda_runtime_api.h", "cuda.h", "device_launch_parameters.h"];
+/// The guard of the header that does the same when a CUDA library's header includes it.
+const CUDA_KEYWORDS_GUARD: &str = "-D__HOST_DEFINES_H__";
+
+pub struct BuildWorkspace<'a> {
+    build: &'a Build,
+    input: &'a Input,
+    included: RefCell<IndexSet<PathBuf>>,
+}
+
+impl<'a> BuildWorkspace<'a> {
+    pub fn new(build: &'a Build, input: &'a Input) -> Result<Self> {
+        // A missing compiler is then reported as that, and not as a fault in the file.
+        if input.language != Language::Fortran || build.flags.fortran_options(input).preprocess {
+            build.tools.compiler(input.language)?;
+        }
+        Ok(Self { build, input, included: RefCell::default() })
+    }
+
+    pub fn into_included(self) -> Vec<PathBuf> {
+        let is_users = |path: &PathBuf| path.is_file() && *path != self.input.path && !self.build.is_runtime_file(path);
+        self.included.take().into_iter().filter(is_users).collect()
+    }
+
+    fn run_preprocessor(&self, path: &Path) -> Result<Vec<u8>> {
+        let Self { build, input, .. } = self;
+        let mut command = build.preprocessor(input.language, None)?;
+        if input.language != Language::Fortran {
+            command.arg("-dD");
+        }
+        if input.language == Language::Cuda {
+            let empty = build.new_folder()?;
+            CUDA_HEADERS
+                .iter()
+                .try_for_each(|name| files::write_whole(&empty.join(name), b"#pragma GCC system_header\n"))?;
+            command.args(["-D__CUDACC__", CUDA_KEYWORDS_GUARD, "-I"]).arg(empty);
+        }
+        let output = command.args(["-E", "-w"]).args(build.source_flags(input)).arg(path).capture()?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let report = output.stderr.to_str_lossy();
+        let first_error = report.lines().find(|line| line.to_lowercase().contains("error")).unwrap_or(report.trim());
+        Err(Failure::new(first_error.replacen("fatal error: ", "", 1).replacen("error: ", "", 1)))
+    }
+}
+
+impl Workspace for BuildWorkspace<'_> {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let bytes = std::fs::read(path)?;
+        if !is_module_summary(path) {
+            self.included.borrow_mut().insert(path.to_owned());
+        }
+        Ok(bytes)
+    }
+
+    fn preprocess(&self, path: &Path, _: &Options) -> std::result::Result<Vec<u8>, Diagnostic> {
+        let text = self.run_preprocessor(path).map_err(|failure| {
+            Diagnostic::error(Rule::Input, None, format!("cannot preprocess {}: {failure}", path.display()))
+        })?;
+        self.included.borrow_mut().extend(text.lines().filter_map(entered_user_file));
+        Ok(text)
+    }
+}
+
+fn is_module_summary(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| suffix == "plmod")
+}
+
+/// Reads `# 1 "name" 1`; a system header has a 3 after it.
+fn entered_user_file(line: &[u8]) -> Option<PathBuf> {
+    let quoted = line.strip_prefix(b"# 1 \"")?.strip_suffix(b"\" 1")?;
+    Some(OsStr::from_bytes(&unescape(quoted)).into())
+}
+
+/// Clang writes bytes outside ASCII in octal.
+fn unescape(mut quoted: &[u8]) -> Vec<u8> {
+    let mut name = Vec::new();
+    loop {
+        let (byte, rest) = match quoted {
+            [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', rest @ ..] => {
+                ((high - b'0') << 6 | (middle - b'0') << 3 | (low - b'0'), rest)
+            }
+            [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (*byte, rest),
+            [] => return name,
+        };
+        name.push(byte);
+        quoted = rest;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_user_files_from_line_markers() {
+        assert_eq!(entered_user_file(br#"# 1 "a \"b\"/\303\251.h" 1"#), Some("a \"b\"/é.h".into()));
+        assert_eq!(entered_user_file(br#"# 1 "/usr/include/math.h" 1 3 4"#), None);
+        assert_eq!(entered_user_file(br#"# 7 "a.h" 2"#), None);
+    }
+}

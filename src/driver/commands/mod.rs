@@ -1,0 +1,153 @@
+//! The subcommands of `pragmalift`.
+
+mod check;
+mod doctor;
+mod run;
+mod script;
+mod translate;
+mod tree;
+
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use super::build::Build;
+use super::detect::models_used;
+use super::failure::{Failure, IoContext, Result};
+use super::flags::{Flags, Goal, Operand};
+use super::input::Input;
+use super::machine::Tools;
+
+const ABOUT_FLAGS: &str = "Compiler flags (-D, -I, -O, -std=, -l, -gpu= and so on) may stand anywhere among the files. \
+    Without -fopenacc or -fopenmp, the models that the files use are enabled.";
+
+/// Rewrites OpenACC and OpenMP-target code in C, C++ and Fortran into readable CUDA C++.
+#[derive(Parser)]
+#[command(name = "pragmalift", version, after_help = ABOUT_FLAGS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build a program and run it, on the GPU if there is one and otherwise in the emulator
+    #[command(after_help = ABOUT_FLAGS)]
+    #[command(override_usage = "pragmalift run [OPTIONS] FILE... [COMPILER FLAGS] [-- PROGRAM ARGUMENTS]")]
+    Run(run::Arguments),
+    /// Write the CUDA, the edited sources and what is needed to build them
+    #[command(after_help = ABOUT_FLAGS, override_usage = "pragmalift translate FILE... -o DIR [COMPILER FLAGS]")]
+    Translate {
+        /// The folder to write into
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+    },
+    /// Say what each region became, and why
+    #[command(after_help = ABOUT_FLAGS, override_usage = "pragmalift explain FILE... [COMPILER FLAGS]")]
+    Explain,
+    /// Print diagnostics only, and exit with 1 on an error
+    #[command(after_help = ABOUT_FLAGS, override_usage = "pragmalift check FILE... [COMPILER FLAGS]")]
+    Check,
+    /// Show the compilers, CUDA toolkit and GPU in use, and what to install
+    Doctor,
+}
+
+/// `arguments` follow the program's name.
+pub fn dispatch(arguments: Vec<String>) -> Result {
+    let Divided { own, compiler, program } = divide(arguments);
+    let command = Cli::parse_from(own).command;
+    if !program.is_empty() && !matches!(command, Command::Run(_)) {
+        return Err(Failure::new("only `pragmalift run` takes arguments after `--`"));
+    }
+    match command {
+        Command::Run(arguments) => run::run(&arguments, read_flags(compiler)?, &program),
+        Command::Translate { output } => translate::translate(new_build(read_flags(compiler)?)?, &output),
+        Command::Explain => check::explain(&new_build(read_flags(compiler)?)?),
+        Command::Check => check::check(&new_build(read_flags(compiler)?)?),
+        Command::Doctor => doctor::doctor(),
+    }
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+struct Divided {
+    own: Vec<String>,
+    compiler: Vec<String>,
+    program: Vec<String>,
+}
+
+/// No list of compiler flags is complete, so clap gets the subcommand's own options and any other long one, which it
+/// can correct, and the rest is a compiler's command line.
+fn divide(arguments: Vec<String>) -> Divided {
+    const LONG_COMPILER_FLAGS: [&str; 5] = ["--offload-arch", "--cuda-gpu-arch", "--param", "--std", "--sysroot"];
+    let cli = Cli::command();
+    let subcommand =
+        arguments.first().and_then(|name| cli.find_subcommand(name)).filter(|found| found.get_name() != "doctor");
+    let mut words = arguments.into_iter();
+    let mut divided = Divided { own: vec!["pragmalift".to_owned()], ..Divided::default() };
+    divided.own.extend(words.by_ref().take(if subcommand.is_some() { 1 } else { usize::MAX }));
+    while let Some(word) = words.next() {
+        let is_spelling_of = |option: &&clap::Arg| {
+            let spellings =
+                [option.get_long().map(|name| format!("--{name}")), option.get_short().map(|name| format!("-{name}"))];
+            spellings.contains(&Some(word.clone()))
+        };
+        if word == "--" {
+            divided.program.extend(words.by_ref());
+        } else if let Some(option) = subcommand.and_then(|found| found.get_arguments().find(is_spelling_of)) {
+            let value = option.get_action().takes_values().then(|| words.next()).flatten();
+            divided.own.extend(std::iter::once(word).chain(value));
+        } else if word == "-h"
+            || (word.starts_with("--") && !LONG_COMPILER_FLAGS.iter().any(|flag| word.starts_with(flag)))
+        {
+            divided.own.push(word);
+        } else {
+            divided.compiler.push(word);
+        }
+    }
+    divided
+}
+
+/// A folder stands for every source file under it.
+fn read_flags(arguments: Vec<String>) -> Result<Flags> {
+    let mut flags = Flags::parse(arguments)?;
+    if flags.goal != Goal::Link || flags.output.is_some() || !flags.dependencies.is_empty() {
+        let help = "pragmalift-cc, pragmalift-cxx and pragmalift-fc take them";
+        return Err(Failure::with_help("this command takes none of -c, -S, -E, -M and -o", help));
+    }
+    for operand in std::mem::take(&mut flags.operands) {
+        match &operand {
+            Operand::File(path) if path.is_dir() => {
+                flags.operands.extend(Input::all_under(path)?.into_iter().map(Operand::Source))
+            }
+            _ => flags.operands.push(operand),
+        }
+    }
+    flags.files().try_for_each(|path| path.metadata().map(drop).or_cannot("read", path))?;
+    if flags.inputs().next().is_none() {
+        let help = "name a C (.c), C++ (.cpp, .cc, .cxx), CUDA (.cu) or Fortran (.f90, .F90, .f, .F) file";
+        return Err(Failure::with_help("no source file was given", help));
+    }
+    Ok(flags)
+}
+
+fn new_build(flags: Flags) -> Result<Build> {
+    let named = flags.models.unwrap_or_default();
+    let names_a_model = flags.models.is_some_and(|models| !models.stdpar || models.openacc || models.openmp);
+    let models =
+        if names_a_model { named } else { crate::source::Models { stdpar: named.stdpar, ..models_used(&flags) } };
+    Build::new(flags, models, Tools::Usual)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_files_flags_and_program_arguments_may_mix() {
+        let words = |line: &str| line.split(' ').map(str::to_owned).collect::<Vec<_>>();
+        let divided = divide(words("run -DX a.c --keep out -I inc --emulate --param a=1 b.c -- --keep 3"));
+        assert_eq!(divided.own, words("pragmalift run --keep out --emulate"));
+        assert_eq!(divided.compiler, words("-DX a.c -I inc --param a=1 b.c"));
+        assert_eq!(divided.program, words("--keep 3"));
+    }
+}

@@ -1,0 +1,81 @@
+//! Paths, and writing files whole or not at all.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Component, Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::failure::{Failure, IoContext, Result};
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).or_cannot("read", path)
+}
+
+pub fn create_folder(path: &Path) -> Result {
+    fs::create_dir_all(path).or_cannot("create", path)
+}
+
+pub fn temporary_folder() -> Result<TempDir> {
+    TempDir::with_prefix("pragmalift-").or_cannot("create a folder in", &std::env::temp_dir())
+}
+
+/// Leaves a file that already holds these bytes alone, so that `make` sees no change.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result {
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    create_folder(folder_of(path))?;
+    let replace = || -> io::Result<()> {
+        let mut file =
+            tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder_of(path))?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    replace().or_cannot("write", path)
+}
+
+/// The folder that holds `path`, which is never the empty path.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The absolute path with `..` taken out by its spelling alone.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+        if component == Component::ParentDir {
+            normal.pop();
+        } else {
+            normal.push(component);
+        }
+    }
+    normal
+}
+
+pub fn is_same_file(first: &Path, second: &Path) -> bool {
+    let identity = |path: &Path| fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()));
+    identity(first).is_some_and(|first| Some(first) == identity(second))
+}
+
+pub fn refuse_to_overwrite<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result {
+    match inputs.into_iter().find(|input| is_same_file(output, input)) {
+        Some(input) => Err(Failure::with_help(
+            format!("the output would overwrite the input {}", input.display()),
+            "choose another place for the output",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Writes to standard output, which a reader such as `head` is free to close.
+pub fn print(text: &str) -> Result {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(error).or_cannot("write to", Path::new("stdout"))
+        }
+        _ => Ok(()),
+    }
+}

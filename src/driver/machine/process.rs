@@ -1,0 +1,32 @@
+//! Running other programs.
+
+use std::path::Path;
+use std::process::{Command, ExitStatus, Output, Stdio};
+
+use crate::driver::failure::{Failure, IoContext, Result};
+
+pub trait Execute {
+    /// Runs a program that reports its own errors to the user.
+    fn execute(&mut self) -> Result;
+
+    fn capture(&mut self) -> Result<Output>;
+}
+
+impl Execute for Command {
+    fn execute(&mut self) -> Result {
+        let status = self.status().or_cannot("run", Path::new(self.get_program()))?;
+        outcome(self, status)
+    }
+
+    fn capture(&mut self) -> Result<Output> {
+        self.stdin(Stdio::null()).output().or_cannot("run", Path::new(self.get_program()))
+    }
+}
+
+fn outcome(command: &Command, status: ExitStatus) -> Result {
+    match status.code() {
+        Some(0) => Ok(()),
+        Some(_) => Err(Failure::Reported),
+        None => Err(Failure::new(format!("{} stopped with {status}", command.get_program().display()))),
+    }
+}
