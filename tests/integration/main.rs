@@ -1,0 +1,10 @@
+//! Tests of the built binaries. They need gfortran, nvcc, make and CMake, which `scripts/test` installs, and no GPU.
+
+mod commands;
+mod drop_in;
+mod errors;
+mod programs;
+mod project;
+mod refused;
+mod runner;
+mod snapshots;
