@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use bstr::ByteSlice;
 
@@ -40,7 +39,7 @@ pub fn apply_edits_with_line_markers<'a>(
     edits: impl IntoIterator<Item = &'a Edit>,
     language: Language,
 ) -> Vec<u8> {
-    let mut output = line_marker(&file.path, 1, language);
+    let mut output = line_marker(file, 1, language);
     let mut output_line = 1;
     for Piece { text, origin } in pieces(file, edits) {
         let first_line = origin.map(|offset| file.line_of(offset));
@@ -49,7 +48,7 @@ pub fn apply_edits_with_line_markers<'a>(
                 && wanted != output_line
                 && begin_marker_line(&mut output, line, language)
             {
-                output.extend(line_marker(&file.path, wanted, language));
+                output.extend(line_marker(file, wanted, language));
                 output_line = wanted;
             }
             output.extend_from_slice(line);
@@ -105,11 +104,23 @@ fn begin_marker_line(output: &mut Vec<u8>, next: &[u8], language: Language) -> b
     true
 }
 
-/// gfortran reads the short form even where it runs no preprocessor.
-fn line_marker(path: &Path, line: usize, language: Language) -> Vec<u8> {
+/// Reads `#line 7 "name"` or `# 7 "name"`, and gives the name as it is quoted.
+fn read_line_marker(line: &[u8]) -> Option<(usize, &[u8])> {
+    let (number, rest) = line.strip_prefix(b"#")?.split_once_str("\"")?;
+    Some((number.to_str().ok()?.trim().trim_start_matches("line").trim().parse().ok()?, rest.rsplit_once_str("\"")?.0))
+}
+
+/// Follows the file's own markers, which generated or preprocessed input has. gfortran reads the short form even where
+/// it runs no preprocessor.
+fn line_marker(file: &SourceFile, line: usize, language: Language) -> Vec<u8> {
     let keyword = if language == Language::Fortran { "#" } else { "#line" };
-    let name = path.as_os_str().as_bytes().replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
-    [format!("{keyword} {line} \"").as_bytes(), &name, b"\"\n"].concat()
+    let own_name = file.path.as_os_str().as_bytes().replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
+    let mut above = file.bytes[..file.line_range(line).start].lines().rev().enumerate();
+    let marked = above.find_map(|(distance, text)| {
+        read_line_marker(text).map(|(number, name)| (number.saturating_add(distance), name))
+    });
+    let (line, name) = marked.unwrap_or((line, &own_name));
+    [format!("{keyword} {line} \"").as_bytes(), name, b"\"\n"].concat()
 }
 
 #[cfg(test)]
@@ -153,6 +164,12 @@ mod tests {
     fn the_rest_of_a_line_keeps_its_number_in_c_and_its_place_in_fortran() {
         assert_eq!(edited("a; b\nc\n", &[("a", "x\ny")], Some(Language::C)), "#line 1\nx\ny\n#line 1\n; b\nc\n");
         assert_eq!(edited("a; b\nc\n", &[("a", "x\ny")], Some(Language::Fortran)), "# 1\nx\ny; b\n# 2\nc\n");
+    }
+
+    #[test]
+    fn markers_follow_those_in_the_input() {
+        let text = edited("# 40 \"first.F\" 2\na\nb\n", &[("a", "x\ny")], Some(Language::Fortran));
+        assert_eq!(text, "# 1\n# 40 \"first.F\" 2\nx\ny\n# 41 \"first.F\"\nb\n");
     }
 
     #[test]

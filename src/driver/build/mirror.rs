@@ -22,7 +22,7 @@ pub struct Mirror {
 impl Mirror {
     /// Each copy passes through `finish` last.
     pub fn create(root: PathBuf, translated: &Translated, finish: fn(Vec<u8>) -> Vec<u8>) -> Result<Self> {
-        let Translated { input, translation, included } = translated;
+        let Translated { input, translation, included, .. } = translated;
         let main = place(&root, &input.path);
         for path in std::iter::once(&input.path).chain(included) {
             let mut unedited = Sources::default();

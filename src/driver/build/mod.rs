@@ -1,8 +1,10 @@
 //! One invocation's translating, compiling and linking.
 
+mod cuda_names;
 mod device;
 mod emulated_syntax;
 mod host;
+mod lexical;
 mod link;
 mod mirror;
 mod object;
@@ -22,6 +24,7 @@ use super::machine::{Toolkit, Tools, local_gpus, runtime};
 use crate::report::{Severity, render};
 use crate::source::{Language, Models, Options};
 use crate::{Translation, translate};
+pub use cuda_names::ClashingNames;
 pub use link::Linkage;
 use workspace::BuildWorkspace;
 
@@ -45,6 +48,7 @@ pub struct Translated {
     pub translation: Translation,
     /// The user's files that the input includes, spelt as the compiler found them.
     pub included: Vec<PathBuf>,
+    pub clashing: ClashingNames,
 }
 
 impl Translated {
@@ -103,7 +107,11 @@ impl Build {
         for (name, summary) in &translation.summaries {
             files::write_whole(&self.module_folder.join(name), summary)?;
         }
-        let translated = Translated { input: input.clone(), translation, included: workspace.into_included() };
+        let (included, clashing) = (workspace.included(), ClashingNames::default());
+        let mut translated = Translated { input: input.clone(), translation, included, clashing };
+        if input.language == Language::Cxx && translated.is_cuda() {
+            cuda_names::separate(&mut translated, workspace.includes_cuda.get())?;
+        }
         if translated.is_cuda() || translated.translation.kernels.is_some() {
             self.flags.check_for_device_code(input.language)?;
         }

@@ -1,6 +1,6 @@
 //! The machine as the translator sees it, with a record of the files that a translation reaches.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -26,6 +26,7 @@ pub struct BuildWorkspace<'a> {
     build: &'a Build,
     input: &'a Input,
     included: RefCell<IndexSet<PathBuf>>,
+    pub includes_cuda: Cell<bool>,
 }
 
 impl<'a> BuildWorkspace<'a> {
@@ -34,12 +35,13 @@ impl<'a> BuildWorkspace<'a> {
         if input.language != Language::Fortran || build.flags.fortran_options(input).preprocess {
             build.tools.compiler(input.language)?;
         }
-        Ok(Self { build, input, included: RefCell::default() })
+        Ok(Self { build, input, included: RefCell::default(), includes_cuda: Cell::default() })
     }
 
-    pub fn into_included(self) -> Vec<PathBuf> {
-        let is_users = |path: &PathBuf| path.is_file() && *path != self.input.path && !self.build.is_runtime_file(path);
-        self.included.take().into_iter().filter(is_users).collect()
+    pub fn included(&self) -> Vec<PathBuf> {
+        let is_users =
+            |path: &&PathBuf| path.is_file() && **path != self.input.path && !self.build.is_runtime_file(path);
+        self.included.borrow().iter().filter(is_users).cloned().collect()
     }
 
     fn run_preprocessor(&self, path: &Path) -> Result<Vec<u8>> {
@@ -79,6 +81,8 @@ impl Workspace for BuildWorkspace<'_> {
             Diagnostic::error(Rule::Input, None, format!("cannot preprocess {}: {failure}", path.display()))
         })?;
         self.included.borrow_mut().extend(text.lines().filter_map(entered_user_file));
+        self.includes_cuda
+            .set(["/cuda_runtime.h\"", "/vector_types.h\""].iter().any(|header| text.contains_str(header)));
         Ok(text)
     }
 }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::translate::SUPPORT;
 use super::tree::Tree;
 use crate::driver::build::{Build, Translated};
-use crate::driver::failure::{Failure, Result};
+use crate::driver::failure::Result;
 use crate::driver::files::{folder_of, normalised};
 use crate::driver::flags::Operand;
 use crate::driver::machine::runtime::{self, HEADERS, LIBRARY_NAME};
@@ -52,7 +52,7 @@ pub fn build_script(build: &Build, all: &[Translated], tree: &Tree) -> Result<St
         objects: writer.objects.join(" "),
         compiles: writer.compiles,
     };
-    script.render().map_err(|error| Failure::new(format!("cannot write the build script: {error}")))
+    Ok(script.to_string())
 }
 
 impl Writer<'_> {
@@ -107,8 +107,19 @@ impl Writer<'_> {
             .map(|flag| (if flag.names_folder() { "-I" } else { flag.flag }, locate(&flag.path)));
         let reaches_outside = translated.included.iter().any(|header| self.tree.place(header).is_none());
         let beside = reaches_outside.then(|| ("-I", normalised(folder_of(&translated.input.path))));
-        named.chain(beside).map(|(flag, path): (&str, PathBuf)| format!("{flag} {}", quoted(path))).collect()
+        let names = (!translated.clashing.names.is_empty()).then(|| ("-I", names_folder(self.tree, translated)));
+        names
+            .into_iter()
+            .chain(named)
+            .chain(beside)
+            .map(|(flag, path): (&str, PathBuf)| format!("{flag} {}", quoted(path)))
+            .collect()
     }
+}
+
+/// Where the header goes that keeps CUDA's names apart from those of one source.
+pub fn names_folder(tree: &Tree, translated: &Translated) -> PathBuf {
+    Path::new(SUPPORT).join("names").join(tree.main_file(translated))
 }
 
 fn libraries(build: &Build, has_fortran: bool) -> Vec<String> {

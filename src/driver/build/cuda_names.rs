@@ -1,0 +1,63 @@
+//! Keeps plain C++ meaning what it meant once it is compiled as CUDA, which has macros and global names of its own.
+
+use std::collections::BTreeSet;
+
+use askama::Template;
+use bstr::ByteSlice;
+
+use super::Translated;
+use super::lexical::{names, without_comments_and_literals};
+use crate::driver::failure::Result;
+use crate::driver::files;
+use crate::source::{Edit, Span};
+
+/// These would lead nvcc down other `#if` branches than the analysis took.
+const COMPILER_MACROS: [&str; 3] = ["__CUDACC__", "__NVCC__", "__CUDA_ARCH__"];
+/// Portable code defines these away, and the generated code needs them.
+const KEYWORDS: [&str; 6] = ["__host__", "__device__", "__global__", "__shared__", "__constant__", "__forceinline__"];
+const VECTOR_ELEMENTS: &str = "char uchar short ushort int uint long ulong longlong ulonglong float double";
+const FUNCTIONS: &str = "max min umax umin llmax llmin norm rnorm norm3d rsqrt rcbrt rhypot sinpi cospi erfinv erfcinv erfcx \
+    normcdf normcdfinv saturate";
+
+/// A `cuda_runtime.h` that includes the real one with some of its names changed. Changing the program's names instead
+/// would break its links with other files.
+#[derive(Debug, Default, Template)]
+#[template(path = "cuda_names.h", escape = "none")]
+pub struct ClashingNames {
+    pub names: BTreeSet<String>,
+}
+
+/// Renames CUDA's macros in the user's text, and notes the global names that it needs for itself.
+pub fn separate(translated: &mut Translated, includes_cuda: bool) -> Result {
+    let Translated { input, translation, included, clashing } = translated;
+    for path in std::iter::once(&input.path).chain(included.iter()) {
+        let known =
+            translation.sources.iter().find(|(_, file)| files::is_same_file(&file.path, path)).map(|(id, _)| id);
+        let file = match known {
+            Some(id) => id,
+            None => translation.sources.add(path.clone(), files::read(path)?),
+        };
+        let code = without_comments_and_literals(&translation.sources[file].bytes);
+        for range in names(&code) {
+            let name = code[range.clone()].to_str_lossy();
+            let is_qualified =
+                || ["::", ".", "->"].iter().any(|joint| code[..range.start].trim_ascii_end().ends_with_str(joint));
+            if COMPILER_MACROS.contains(&&*name) || (!includes_cuda && KEYWORDS.contains(&&*name)) {
+                translation.edits.push(Edit::new(Span::new(file, range), format!("PL_HOST_BUILD{name}")));
+            } else if is_taken(&name, includes_cuda) && !is_qualified() {
+                clashing.names.insert(name.into_owned());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Code that includes CUDA's headers means CUDA's vector types.
+fn is_taken(name: &str, includes_cuda: bool) -> bool {
+    let is_among = |list: &str, name: &str| list.split_whitespace().any(|entry| entry == name);
+    let element = name.trim_start_matches("make_").strip_suffix(['1', '2', '3', '4']);
+    // `threadIdx` is a `uint3`, and nvcc's own code names the type.
+    let is_vector = name != "uint3" && element.is_some_and(|element| is_among(VECTOR_ELEMENTS, element));
+    (is_vector && !includes_cuda)
+        || is_among(FUNCTIONS, name.strip_suffix('f').filter(|_| name != "normcdf").unwrap_or(name))
+}
