@@ -1,24 +1,99 @@
 //! Edits that turn the directives in host code into calls to the runtime.
 
-use crate::ir::Unit;
+mod c;
+mod fortran;
+mod lines;
+mod position;
+mod startup;
+
+use self::lines::Lines;
+use self::position::Text;
+use crate::ir::{HostAction, Site, Unit};
 use crate::plan::LauncherCall;
+use crate::plan::host::{self, HostPlan};
 use crate::report::Diagnostic;
-use crate::source::{Edit, Options, Sources};
+use crate::source::{Edit, Language, Options, Sources, Span};
 
 #[derive(Debug, Default)]
 pub struct HostEdits {
+    /// They go before any other insertion at the same place.
     pub edits: Vec<Edit>,
     /// Goes at the end of the `.kernels.cu`.
     pub kernels_text: String,
 }
 
+/// A directive with all that is known about it.
+struct Planned<'a> {
+    site: &'a Site,
+    plan: HostPlan,
+    launcher: Option<&'a LauncherCall>,
+}
+
+/// The code that stands before and after a directive's statements.
+#[derive(Default)]
+struct Wrapping {
+    opening: Lines,
+    closing: Lines,
+}
+
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    unit: &'a Unit,
+    options: &'a Options,
+    sources: &'a Sources,
+}
+
+impl Context<'_> {
+    fn text(&self, span: Span) -> Text<'_> {
+        Text::new(self.sources, span.file)
+    }
+}
+
 /// `calls` has an entry for each of the unit's sites.
 pub fn edits(
-    _unit: &Unit,
-    _calls: &[Option<LauncherCall>],
-    _options: &Options,
-    _sources: &Sources,
-    _diagnostics: &mut Vec<Diagnostic>,
+    unit: &Unit,
+    calls: &[Option<LauncherCall>],
+    options: &Options,
+    sources: &Sources,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> HostEdits {
-    HostEdits::default()
+    let context = Context { unit, options, sources };
+    let mut planned = Vec::new();
+    let mut comments: Vec<_> = unit.consumed.iter().collect();
+    for (site, launcher) in unit.sites.iter().zip(calls) {
+        if startup::takes(site) {
+            comments.push(&site.quote);
+            continue;
+        }
+        match host::plan(unit, site, launcher.as_ref(), options, sources) {
+            Ok(plan) => planned.push(Planned { site, plan, launcher: launcher.as_ref() }),
+            Err(error) => diagnostics.push(error),
+        }
+    }
+    let startup = startup::text(context, diagnostics);
+    if unit.language == Language::Fortran {
+        HostEdits { edits: fortran::edits(context, &planned, &comments, diagnostics), kernels_text: startup }
+    } else {
+        HostEdits { edits: c::edits(context, &planned, &comments, &startup, diagnostics), kernels_text: String::new() }
+    }
+}
+
+impl Planned<'_> {
+    fn is_declaration(&self) -> bool {
+        matches!(self.site.directive.action, HostAction::Declare)
+    }
+
+    /// The statements that the launch replaces outright.
+    fn replaced(&self) -> Option<Span> {
+        self.site.extent.filter(|_| self.launcher.is_some() && self.plan.host_path.is_none())
+    }
+
+    /// The host compiler's task that holds the construct back until its dependences are met, and whether the construct
+    /// has to be inside it. The construct is complete before any later task is made, so an empty task is mostly enough.
+    fn task(&self) -> Option<(String, bool)> {
+        let clauses = self.site.directive.ordering.depends.join(" ");
+        let encloses =
+            ["in_reduction", "mutexinoutset", "depobj"].iter().any(|word| clauses.to_lowercase().contains(word));
+        (!clauses.is_empty()).then(|| (format!("default(shared) {clauses}"), encloses))
+    }
 }

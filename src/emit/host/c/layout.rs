@@ -1,0 +1,125 @@
+//! Where generated C and C++ goes in the user's text, and how it is laid out.
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+
+use crate::emit::host::lines::{Kind, Line, Lines, break_point};
+use crate::emit::host::{Context, Planned, Text, Wrapping};
+use crate::ir::Quote;
+use crate::source::{Edit, Span};
+
+const WIDTH: usize = 120;
+
+/// Replaces the directive, and gives the edit that goes after its statements.
+pub fn place(context: Context, directive: &Planned, wrapping: Wrapping, edits: &mut Vec<Edit>) -> Option<Edit> {
+    let Wrapping { mut opening, closing } = wrapping;
+    let span = directive.site.quote.span;
+    let text = context.text(span);
+    let indentation = match directive.site.extent {
+        Some(extent) if !text.after(extent.start).starts_with('#') => {
+            text.file.indentation_at(extent.start).into_owned()
+        }
+        _ => text.indentation(span, |line| !line.trim_start().starts_with('#'), |line| line.starts_with('}')),
+    };
+    let ending = match directive.site.extent {
+        Some(extent) => {
+            let end = if text.after(extent.end).starts_with("//") { text.line_end(extent.end) } else { extent.end };
+            Some(Edit::new(text.at(end), format!("\n{}", render(&closing, &indentation))))
+        }
+        None => {
+            opening.append(closing);
+            None
+        }
+    };
+    let (start, lead) =
+        if text.begins_line(span.start) { (text.line_start(span.start), "") } else { (span.start, "\n") };
+    let ends_its_line = opening.lines.last().is_some_and(|line| line.kind != Kind::Statement);
+    let tail = if ends_its_line && !text.after(span.end).is_empty() { "\n" } else { "" };
+    edits.push(Edit::new(text.span(start, span.end), format!("{lead}{}{tail}", render(&opening, &indentation))));
+    edits.extend(directive.replaced().map(|statements| text.removal(span.end, statements)));
+    ending
+}
+
+/// Turns a directive that needs no calls into a comment.
+pub fn comment(context: Context, quote: &Quote) -> Edit {
+    let rest = context.text(quote.span).after(quote.span.end).into_owned();
+    let ends_line = rest.is_empty() || rest.starts_with("//");
+    let text = if ends_line { line_comment(&quote.text) } else { format!("/* {} */", quote.text.replace("*/", "* /")) };
+    Edit::new(quote.span, text)
+}
+
+/// A final backslash would draw the next line into the comment.
+fn line_comment(text: &str) -> String {
+    format!("// {}", text.replace(['\n', '\r'], " ").trim_end_matches(['\\', ' ', '\t']))
+}
+
+fn render(lines: &Lines, indentation: &str) -> String {
+    let render = |Line { kind, depth, text }: &Line| {
+        let margin = format!("{indentation}{}", "  ".repeat(*depth));
+        match kind {
+            Kind::Statement => wrapped(text, &margin),
+            Kind::Comment => margin + &line_comment(text),
+            Kind::Directive => text.clone(),
+        }
+    };
+    lines.lines.iter().map(render).join("\n")
+}
+
+pub fn wrapped(mut text: &str, margin: &str) -> String {
+    let mut result = margin.to_owned();
+    let mut room = WIDTH.saturating_sub(margin.len()).max(WIDTH / 2);
+    while let Some(at) = break_point(text, room, None).filter(|_| text.len() > room) {
+        result += &format!("{}\n{margin}    ", text[..at].trim_end());
+        text = &text[at..];
+        room = WIDTH.saturating_sub(margin.len() + 4).max(WIDTH / 2);
+    }
+    result + text
+}
+
+/// Whether several statements can surely stand where the directive does. They cannot as the body of an `if`, a loop or
+/// one of the host compiler's directives.
+pub fn follows_statement(context: Context, directive: Span) -> bool {
+    let text = context.text(directive);
+    let mut before = &text.file.bytes[..directive.start];
+    loop {
+        before = before.trim_ascii_end();
+        let sites = &context.unit.sites;
+        if sites.iter().any(|site| site.quote.span.file == directive.file && site.quote.span.end == before.len()) {
+            return true;
+        }
+        let (earlier, line) = before.split_at(before.rfind_byte(b'\n').map_or(0, |at| at + 1));
+        if line.trim_ascii_start().starts_with(b"#") || earlier.trim_ascii_end().ends_with(b"\\") {
+            return false;
+        }
+        before = match (line.find("//"), before.ends_with(b"*/").then(|| before.rfind("/*")).flatten()) {
+            (Some(_), Some(_)) => return false,
+            (Some(at), _) if line[..at].contains(&b'"') => return false,
+            (Some(at), _) => &before[..earlier.len() + at],
+            (None, Some(at)) => &before[..at],
+            (None, None) => return matches!(before.last(), Some(b';' | b'{' | b'}')),
+        };
+    }
+}
+
+/// After the comments and feature-test macros that head a file.
+pub fn top(text: Text) -> Span {
+    let bytes = &text.file.bytes;
+    let mut top = if bytes.starts_with("\u{feff}".as_bytes()) { "\u{feff}".len() } else { 0 };
+    let mut offset = top;
+    loop {
+        let rest = bytes[offset..].trim_ascii_start();
+        offset = bytes.len() - rest.len();
+        let line = text.after(offset);
+        let is_feature_test = line.starts_with("#define _") && !line.contains("/*");
+        match rest.strip_prefix(b"/*").and_then(|comment| comment.find("*/")) {
+            Some(length) => offset += length + "/**/".len(),
+            None if (line.starts_with("//") || is_feature_test) && !line.ends_with('\\') => {
+                offset = text.line_end(offset)
+            }
+            None => return text.at(top),
+        }
+        if let (true, Some(length)) = (text.after(offset).is_empty(), bytes[offset..].find_byte(b'\n')) {
+            top = offset + length + 1;
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Host code in C and C++.
+
+mod calls;
+mod launcher;
+mod layout;
+mod rebinding;
+
+pub use calls::string;
+
+use indexmap::IndexSet;
+
+use super::lines::{Kind, Lines};
+use super::{Context, Planned, Wrapping};
+use crate::ir::Quote;
+use crate::report::Diagnostic;
+use crate::source::{Edit, Language};
+
+pub fn edits(
+    context: Context,
+    planned: &[Planned],
+    comments: &[&Quote],
+    startup: &str,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Edit> {
+    let mut edits = includes(context, planned, startup);
+    let mut closings = Vec::new();
+    for directive in planned {
+        if let (Some(launcher), Some(function), Language::C) =
+            (directive.launcher, &directive.site.function, context.unit.language)
+        {
+            edits.push(Edit::new(function.above, launcher::prototype(context.unit, launcher)));
+        }
+        match wrapping(context, directive) {
+            Ok(wrapping) => closings.extend(layout::place(context, directive, wrapping, &mut edits)),
+            Err(error) => diagnostics.push(error),
+        }
+    }
+    // Of the constructs that end at one place, the innermost ends first.
+    edits.splice(0..0, closings.into_iter().rev());
+    edits.extend(comments.iter().map(|quote| layout::comment(context, quote)));
+    if !startup.is_empty() {
+        let text = super::Text::new(context.sources, context.unit.main);
+        edits.push(Edit::new(text.at(text.file.bytes.len()), format!("\n{}", startup.trim_start())));
+    }
+    edits
+}
+
+fn includes(Context { unit, sources, .. }: Context, planned: &[Planned], startup: &str) -> Vec<Edit> {
+    let holds_kernels = unit.language.holds_kernels();
+    let is_needed = !planned.is_empty() || !startup.is_empty() || (holds_kernels && !unit.routines.is_empty());
+    let files = planned.iter().map(|directive| directive.site.quote.span.file);
+    let files: IndexSet<_> = is_needed.then_some(unit.main).into_iter().chain(files).collect();
+    let line = if holds_kernels { "#include <pragmalift.cuh>\n" } else { "#include <pragmalift.h>\n" };
+    files.into_iter().map(|file| Edit::new(layout::top(super::Text::new(sources, file)), line)).collect()
+}
+
+fn wrapping(context: Context, directive: &Planned) -> Result<Wrapping, Diagnostic> {
+    let Planned { site, plan, launcher } = directive;
+    let mut opening = Lines::default();
+    opening.add(Kind::Comment, &site.quote.text);
+    let is_braced = !directive.is_declaration() && !layout::follows_statement(context, site.quote.span);
+    if is_braced {
+        opening.open("{");
+    }
+    let task = directive.task();
+    if let Some((clauses, encloses)) = &task {
+        opening.add(Kind::Directive, format!("#pragma omp task if(0) {clauses}"));
+        if *encloses { opening.open("{") } else { opening.statement("{}") }
+    }
+    calls::steps(&plan.opening, &mut opening);
+    if directive.is_declaration() {
+        opening.statement(format!("PL_END_WITH_SCOPE(pl_declare_{});", context.sources.line(site.quote.span)));
+        return Ok(Wrapping { opening, closing: Lines::default() });
+    }
+    let launch = launcher.map(|launcher| launcher::call(context.unit, launcher));
+    let mut closing = match (launch, &plan.host_path) {
+        (Some(launch), Some(host_path)) => {
+            opening.open("if (pl_offloaded()) {");
+            opening.statement(launch);
+            opening.turn("} else {");
+            calls::steps(host_path, &mut opening);
+            let mut closing = opening.continued();
+            closing.close("}");
+            closing
+        }
+        (Some(launch), None) => {
+            opening.statement(launch);
+            opening.continued()
+        }
+        (None, _) => rebinding::open(context, directive, &mut opening)?,
+    };
+    calls::steps(&plan.closing, &mut closing);
+    for _ in 0..usize::from(is_braced) + usize::from(task.is_some_and(|(_, encloses)| encloses)) {
+        closing.close("}");
+    }
+    Ok(Wrapping { opening, closing })
+}

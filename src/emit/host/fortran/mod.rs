@@ -1,0 +1,114 @@
+//! Host code in Fortran.
+
+mod calls;
+mod launcher;
+mod layout;
+mod rebinding;
+
+use indexmap::IndexSet;
+
+use self::layout::Layout;
+use super::lines::{Kind, Lines};
+use super::{Context, Planned, Wrapping};
+use crate::ir::{Function, Quote};
+use crate::plan::host;
+use crate::report::Diagnostic;
+use crate::source::Edit;
+
+pub fn edits(
+    context: Context,
+    planned: &[Planned],
+    comments: &[&Quote],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Edit> {
+    let layout = Layout::new(context);
+    // The order of these lists is the order of insertions at one place.
+    let mut declarations = imports(context, planned);
+    let (mut closings, mut actions, mut exits) = (Vec::new(), Vec::new(), Vec::new());
+    for directive in planned {
+        let Some(function) = &directive.site.function else { continue };
+        if let Some(launcher) = directive.launcher {
+            declarations.push(layout.insert_lines(function.first_action, &launcher::interface(context.unit, launcher)));
+        }
+        match wrapping(context, directive) {
+            Ok(Wrapping { opening, closing }) if directive.is_declaration() => {
+                actions.extend([
+                    layout.comment(&directive.site.quote),
+                    layout.insert_lines(function.first_action, &opening),
+                ]);
+                exits.push(
+                    function.exits.iter().map(|exit| (*exit, closing.clone(), Lines::default())).collect::<Vec<_>>(),
+                );
+            }
+            Ok(wrapping) => closings.extend(layout.place(directive, wrapping, &mut actions)),
+            Err(error) => diagnostics.push(error),
+        }
+    }
+    let allocations = context.unit.allocations.iter().map(|allocation| {
+        let mut lines = Lines::default();
+        calls::steps(&host::allocation(context.unit, allocation, context.sources), &mut lines);
+        let (before, after) = if allocation.frees { (lines, Lines::default()) } else { (Lines::default(), lines) };
+        (allocation.statement, before, after)
+    });
+    let around = layout.surround(exits.into_iter().rev().flatten().chain(allocations));
+    closings.reverse();
+    [
+        around.after,
+        closings,
+        declarations,
+        actions,
+        around.before,
+        comments.iter().map(|it| layout.comment(it)).collect(),
+    ]
+    .concat()
+}
+
+fn imports(context: Context, planned: &[Planned]) -> Vec<Edit> {
+    let functions = planned.iter().filter_map(|directive| directive.site.function.as_ref());
+    let functions = functions.chain(context.unit.allocations.iter().map(|allocation| &allocation.function));
+    let places: IndexSet<_> = functions.map(|Function { imports, .. }| *imports).collect();
+    let mut lines = Lines::default();
+    lines.statement("use pragmalift");
+    places.into_iter().map(|place| Layout::new(context).insert_lines(place, &lines)).collect()
+}
+
+fn wrapping(context: Context, directive: &Planned) -> Result<Wrapping, Diagnostic> {
+    let Planned { site, plan, launcher } = directive;
+    let mut opening = Lines::default();
+    if !directive.is_declaration() {
+        opening.add(Kind::Comment, Layout::new(context).quoted(&site.quote));
+    }
+    let task = directive.task();
+    if let Some((clauses, encloses)) = &task {
+        opening.add(Kind::Directive, format!("task if(.false.) {clauses}"));
+        if !encloses {
+            opening.add(Kind::Directive, "end task");
+        }
+    }
+    calls::steps(&plan.opening, &mut opening);
+    let mut closing = match (launcher, &plan.host_path) {
+        (Some(launcher), Some(host_path)) => {
+            opening.open("if (pl_offloaded()) then");
+            launcher::call(context.unit, launcher, &mut opening);
+            opening.turn("else");
+            calls::steps(host_path, &mut opening);
+            let mut closing = opening.continued();
+            closing.close("end if");
+            closing
+        }
+        (Some(launcher), None) => {
+            launcher::call(context.unit, launcher, &mut opening);
+            opening.continued()
+        }
+        (None, _) => rebinding::open(context.unit, &plan.rebound, &mut opening)?,
+    };
+    calls::steps(&plan.closing, &mut closing);
+    if task.is_some_and(|(_, encloses)| encloses) {
+        closing.add(Kind::Directive, "end task");
+    }
+    // The loops around it lose the label that they shared with it, since the calls have to stand between their ends.
+    for _ in &site.shared_labels {
+        closing.statement("end do");
+    }
+    Ok(Wrapping { opening, closing })
+}

@@ -1,0 +1,90 @@
+//! Questions about the text around an edit.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+
+use crate::source::{Edit, FileId, SourceFile, Sources, Span};
+
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    id: FileId,
+    pub file: &'a SourceFile,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(sources: &'a Sources, id: FileId) -> Self {
+        Self { id, file: &sources[id] }
+    }
+
+    pub fn span(self, start: usize, end: usize) -> Span {
+        Span::new(self.id, start..end)
+    }
+
+    pub fn at(self, offset: usize) -> Span {
+        self.span(offset, offset)
+    }
+
+    /// After any byte-order mark.
+    pub fn line_start(self, offset: usize) -> usize {
+        let start = self.file.line_range(self.file.line_of(offset)).start;
+        let mark = "\u{feff}".as_bytes();
+        if start == 0 && self.file.bytes.starts_with(mark) { mark.len().min(offset) } else { start }
+    }
+
+    /// Before the line end.
+    pub fn line_end(self, offset: usize) -> usize {
+        offset + self.file.bytes[offset..].find_byteset(b"\r\n").unwrap_or(self.file.bytes.len() - offset)
+    }
+
+    /// The part of its line before `offset`.
+    pub fn before(self, offset: usize) -> Cow<'a, str> {
+        self.file.bytes[self.line_start(offset)..offset].to_str_lossy()
+    }
+
+    /// The part of its line from `offset` on, without blanks at either end.
+    pub fn after(self, offset: usize) -> Cow<'a, str> {
+        self.file.bytes[offset..self.line_end(offset)].trim_ascii().to_str_lossy()
+    }
+
+    pub fn begins_line(self, offset: usize) -> bool {
+        self.before(offset).trim().is_empty()
+    }
+
+    /// The indentation of the code around a directive, which may itself stand in the first column. `is_code` passes over
+    /// comments and directives, and `ends_block` knows a line that stands further out than those before it.
+    pub fn indentation(
+        self,
+        directive: Span,
+        is_code: impl Fn(&str) -> bool,
+        ends_block: impl Fn(&str) -> bool,
+    ) -> String {
+        let code = |line: &'a [u8]| Some(line.to_str_lossy()).filter(|line| !line.trim().is_empty() && is_code(line));
+        let next = self.file.bytes[self.line_end(directive.end)..].lines().find_map(code);
+        let previous = || self.file.bytes[..self.line_start(directive.start)].rsplit_str("\n").find_map(code);
+        let line = next.filter(|line| !ends_block(line.trim())).or_else(previous).unwrap_or_default();
+        line.chars().take_while(|character| matches!(character, ' ' | '\t')).collect()
+    }
+
+    /// Takes out the statements that follow a directive. Preprocessor lines stay where later code depends on them.
+    pub fn removal(self, directive_end: usize, statements: Span) -> Edit {
+        let before = self.file.bytes.get(directive_end..statements.start).unwrap_or_default();
+        let start = statements.start - (before.len() - before.trim_ascii_end().len());
+        let removed = self.file.bytes[statements.range()].to_str_lossy();
+        let name = |line: &str| line.trim_start().strip_prefix('#').map(|rest| rest.trim_start().to_owned());
+        let count = |words: &[&str]| {
+            removed.lines().filter_map(name).filter(|name| words.iter().any(|word| name.starts_with(word))).count()
+        };
+        let mut kept = String::new();
+        if count(&["if"]) != count(&["endif"]) || count(&["define", "undef"]) > 0 {
+            for line in removed.lines() {
+                let is_kept =
+                    name(line).is_some_and(|name| !name.starts_with("pragma") && !name.starts_with("include"));
+                if is_kept || kept.ends_with('\\') {
+                    kept += &format!("\n{line}");
+                }
+            }
+        }
+        Edit::new(self.span(start, statements.end), kept)
+    }
+}

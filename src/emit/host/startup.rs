@@ -1,0 +1,88 @@
+//! Code that runs before the program does, for declarations outside any procedure.
+
+use askama::Template;
+use indexmap::IndexSet;
+
+use super::Context;
+use super::c::string;
+use crate::ir::{HostAction, Site, Type, Unit, Variable};
+use crate::plan::host::{Global, globals};
+use crate::report::Diagnostic;
+use crate::source::Language;
+
+#[derive(Template)]
+#[template(path = "host/startup.c", escape = "none")]
+struct Startup<'a> {
+    is_c: bool,
+    /// Fortran's variables, as the linker knows them.
+    symbols: IndexSet<&'a str>,
+    calls: Vec<String>,
+}
+
+pub fn takes(site: &Site) -> bool {
+    match site.directive.action {
+        HostAction::Declare => site.function.is_none(),
+        HostAction::RequireSharedMemory => true,
+        _ => false,
+    }
+}
+
+/// C++ for a Fortran file, and otherwise the file's own language. Empty where there is nothing to do.
+pub fn text(Context { unit, options, sources }: Context, diagnostics: &mut Vec<Diagnostic>) -> String {
+    let mut startup = Startup { is_c: unit.language == Language::C, symbols: IndexSet::new(), calls: Vec::new() };
+    if let Some(site) = unit.sites.iter().find(|site| matches!(site.directive.action, HostAction::RequireSharedMemory))
+    {
+        let span = site.quote.span;
+        startup.calls.push(format!(
+            "pl_require_shared_memory({}, {})",
+            string(&sources[span.file].name()),
+            sources.line(span)
+        ));
+    }
+    for Global { variable, key, flag } in globals(unit, options) {
+        let name = &variable.host_name;
+        let data = match (&variable.symbol, variable.ty.plain()) {
+            (Some((symbol, offset)), _) => {
+                let Some(bytes) = fortran_bytes(unit, variable) else {
+                    let what = format!("a device copy of `{name}`, whose size is not known here,");
+                    diagnostics.push(Diagnostic::unsupported(variable.span, what, "pass it as an argument"));
+                    continue;
+                };
+                startup.symbols.insert(symbol);
+                if *offset == 0 { format!("{symbol}, {bytes}") } else { format!("{symbol} + {offset}, {bytes}") }
+            }
+            // Its own procedure, or the file that gives its length, makes the copy.
+            _ if unit.language == Language::Fortran => continue,
+            (None, Type::Array { length: None, .. }) => continue,
+            (None, _) => format!("&{name}, sizeof {name}"),
+        };
+        startup.calls.push(format!("pl_declare({flag}, {}, {data})", string(key)));
+    }
+    if startup.calls.is_empty() { String::new() } else { format!("{startup}\n") }
+}
+
+/// The size of a Fortran variable, as a C++ expression.
+fn fortran_bytes(unit: &Unit, variable: &Variable) -> Option<String> {
+    let (element, count) = match variable.ty.plain() {
+        Type::Shaped(shape) if variable.allocatable => {
+            return Some(format!("sizeof(pl::Descriptor<char, {}>)", shape.dimensions.len()));
+        }
+        _ if variable.allocatable => return Some("sizeof(void *)".to_owned()),
+        Type::Shaped(shape) => {
+            let count = shape.dimensions.iter().try_fold(1_i64, |count, dimension| {
+                let lower = dimension.lower.as_ref().map_or(Some(1), |lower| lower.as_integer())?;
+                count.checked_mul(dimension.upper.as_ref()?.as_integer()?.checked_sub(lower)?.checked_add(1)?.max(0))
+            });
+            (&shape.element, count?)
+        }
+        _ => (&variable.ty, 1),
+    };
+    let size = match (element.plain(), element) {
+        (Type::Integer { bits, .. } | Type::Float { bits }, _) => (bits / 8).to_string(),
+        (Type::Complex { bits }, _) => (bits / 4).to_string(),
+        (Type::Record(record), _) => format!("sizeof({})", unit.records[*record].name),
+        (_, Type::Named { spelling, .. }) => format!("sizeof({spelling})"),
+        _ => return None,
+    };
+    Some(if count == 1 { size } else { format!("{count}ull * {size}") })
+}

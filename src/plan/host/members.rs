@@ -1,0 +1,167 @@
+//! The objects around members that clauses name.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::data::{Calls, DataPlanner, Phase, Transfer};
+use super::step::{Guard, Place, Step, Value};
+use crate::ir::{DataAction, DataClause, Expr, ExprKind, Layout, Mapping, Operand, Site, Type, VariableId};
+
+/// Host text with its meaning, from which members can be taken off one at a time.
+#[derive(Clone, Copy)]
+pub struct Designator<'a> {
+    text: &'a str,
+    expr: &'a Expr,
+    /// It stands for what `expr` points to.
+    dereferenced: bool,
+}
+
+impl<'a> Designator<'a> {
+    pub fn of(operand: &'a Operand) -> Self {
+        Self { text: &operand.text, expr: &operand.expr, dereferenced: false }
+    }
+
+    pub fn place(self) -> Place {
+        match self.dereferenced {
+            true => Place::whole(format!("*{}", self.text), self.expr.ty.element().unwrap_or(&Type::Unknown)),
+            false => Place::whole(self.text, &self.expr.ty),
+        }
+    }
+
+    /// The object that it is a member of.
+    pub fn holder(self) -> Option<Self> {
+        let before =
+            self.text.trim_end_matches(|character: char| character.is_alphanumeric() || character == '_').trim_end();
+        let text = ["->", ".", "%"].iter().find_map(|selector| before.strip_suffix(selector))?.trim_end();
+        let mut member = self.expr;
+        // A Fortran scalar pointer is read as its target.
+        while let ExprKind::Unary(_, inner) = &member.kind {
+            member = inner;
+        }
+        let ExprKind::Member { object, .. } = &member.kind else { return None };
+        (!self.dereferenced).then_some(Self { text, expr: object, dereferenced: before.ends_with("->") })
+    }
+
+    /// Whether its data lies outside the object that holds it; `None` where only the C++ compiler knows.
+    pub fn is_indirect(self) -> Option<bool> {
+        match self.expr.ty.plain() {
+            _ if matches!(self.expr.kind, ExprKind::Unary(..)) => Some(true),
+            Type::Pointer(_) => Some(true),
+            Type::Shaped(shape) => Some(shape.layout == Layout::Descriptor),
+            Type::Unknown => None,
+            _ => Some(false),
+        }
+    }
+
+    pub fn depth(self) -> usize {
+        self.text.matches(['.', '>', '%']).count()
+    }
+
+    /// The largest object that holds it with no pointer or subscript between.
+    fn container(self) -> Option<Self> {
+        let inside = |holder: &Self| holder.holder().filter(|_| holder.is_indirect() != Some(true));
+        std::iter::successors(self.holder(), inside).last()
+    }
+
+    /// Whether the clause names this object, or the array that it is an element of.
+    fn is_named_by(self, clause: &DataClause) -> bool {
+        let named = &*clause.reference.base.expr;
+        let array = match &self.expr.kind {
+            ExprKind::Index { base: array, .. } | ExprKind::Element { array, .. } => Some(&**array),
+            _ => None,
+        };
+        matches!(clause.action, DataAction::Map(_)) && (named == self.expr || array == Some(named))
+    }
+}
+
+/// The clause's mapping, where it can put a member on the device.
+fn creating(clause: &DataClause) -> Option<Mapping> {
+    match clause.action {
+        DataAction::Map(mapping) if !mapping.if_present && clause.iterators.is_empty() => Some(mapping),
+        _ => None,
+    }
+}
+
+/// Several members of one object must keep their places in it, so room is made for the whole object first. Also gives
+/// the calls that leave the object's count to its members.
+pub fn shared_objects(planner: &DataPlanner, clauses: &[&DataClause], phase: Phase) -> (Calls, Vec<Step>) {
+    let mut groups: IndexMap<String, Vec<(&DataClause, Designator, Mapping)>> = IndexMap::new();
+    for &clause in clauses.iter().filter(|_| matches!(phase, Phase::Map | Phase::Enter)) {
+        if let (Some(mapping), Some(container)) = (creating(clause), Designator::of(&clause.reference.base).container())
+            && !mapping.present
+            && !clauses.iter().any(|other| container.is_named_by(other))
+        {
+            groups.entry(container.place().object).or_default().push((clause, container, mapping));
+        }
+    }
+    let (mut calls, mut release) = (Calls::default(), Vec::new());
+    for (name, members) in &groups {
+        let [(first, container, mapping), _, ..] = members[..] else { continue };
+        let kinds = members.iter().map(|(DataClause { reference, .. }, ..)| {
+            let is_whole = reference.section.is_empty() && !planner.is_fortran();
+            (&reference.base.text, if is_whole { Some(false) } else { Designator::of(&reference.base).is_indirect() })
+        });
+        let unknown: Vec<_> = kinds.clone().filter(|(_, kind)| kind.is_none()).map(|(text, _)| text.clone()).collect();
+        let guard = match kinds.clone().any(|(_, indirect)| indirect == Some(false)) {
+            true => planner.presence(&first.reference),
+            false if unknown.is_empty() || planner.is_fortran() => continue,
+            false => Some(Guard::NotPointers(unknown)),
+        };
+        let room =
+            Transfer { phase, mapping: Mapping { counts_once: mapping.counts_once, ..Mapping::default() }, name };
+        calls.data.extend(Step::when(guard.clone(), vec![room.of(container.place())]));
+        if phase == Phase::Enter && !mapping.counts_once {
+            release.extend(Step::when(guard, vec![Transfer { phase: Phase::Exit, ..room }.of(container.place())]));
+        }
+    }
+    (calls, release)
+}
+
+/// A region reaches a member's data through the object that holds the pointer. Where no clause maps that object, the
+/// implicit rule does, early enough for the pointer to be attached.
+pub fn implicit_holders(
+    planner: &DataPlanner,
+    site: &Site,
+    mapping: Mapping,
+    is_used: &dyn Fn(VariableId) -> bool,
+) -> Calls {
+    let clauses = || planner.unit.sites.iter().flat_map(|other| other.directive.data.iter().map(move |it| (other, it)));
+    let (mut calls, mut seen) = (Calls::default(), IndexSet::new());
+    for (other, clause) in clauses().filter(|(_, clause)| creating(clause).is_some()) {
+        let mut pointer = Designator::of(&clause.reference.base);
+        let is_own = std::ptr::eq(other, site);
+        let is_section = planner.is_fortran() || !clause.reference.section.is_empty();
+        // A subscript in another directive may have another value here.
+        let means_the_same = is_own || !pointer.text.contains(['[', '(']);
+        if !(is_section && means_the_same && pointer.expr.root().is_some_and(is_used)) {
+            continue;
+        }
+        let mut found = Calls::default();
+        let mut is_attached = is_own;
+        while let Some(container) = pointer.container().filter(|_| pointer.is_indirect() != Some(false)) {
+            let names_it =
+                |(other, clause): (&Site, _)| container.is_named_by(clause) && (!is_own || std::ptr::eq(other, site));
+            if clauses().any(names_it) {
+                break;
+            }
+            let (object, transfer) = (container.place(), Transfer { phase: Phase::Map, mapping, name: "" });
+            if seen.insert(object.object.clone()) {
+                let from = mapping.from && !object.ty.is_const();
+                let arguments = [
+                    Value::mapping(Mapping { from, ..mapping }),
+                    Value::Text(object.object.clone()),
+                    Value::Data(object),
+                ];
+                found.data.insert(0, Step::call("pl_map_implicitly", arguments));
+            }
+            if !is_attached && seen.insert(format!("&{}", pointer.text)) {
+                let is_unknown = pointer.is_indirect().is_none() && !planner.is_fortran();
+                let attachment = transfer.attach(pointer.place(), pointer.holder().map(Designator::place));
+                let guard = is_unknown.then(|| Guard::Pointers(vec![pointer.text.to_owned()]));
+                found.pointers.extend(Step::when(guard, attachment.into_iter().collect()));
+            }
+            (pointer, is_attached) = (Designator { dereferenced: false, ..container }, false);
+        }
+        calls.extend(found.inside(|steps| Step::when(planner.presence(&clause.reference), steps)));
+    }
+    calls
+}

@@ -1,0 +1,158 @@
+//! What the host does at a directive, as calls to the runtime in no particular language.
+
+mod data;
+mod globals;
+mod members;
+mod sections;
+mod step;
+
+pub use globals::{Global, globals};
+pub use step::{Guard, Place, Step, Value};
+
+use self::data::{DataPlanner, Phase};
+use super::{LauncherCall, Preserved};
+use crate::ir::{
+    Allocation, DataAction, DataClause, DeviceOperation, DeviceType, HostAction, HostDirective, Management, Mapping,
+    Operand, Queue, Reference, Site, Unit,
+};
+use crate::report::Diagnostic;
+use crate::source::{Options, Sources, Span};
+
+#[derive(Debug, Default)]
+pub struct HostPlan {
+    /// Before the body or the launch.
+    pub opening: Vec<Step>,
+    /// What comes before a compute construct's own statements, where those are kept for the host.
+    pub host_path: Option<Vec<Step>>,
+    /// The variables that stand for their device copies in the body.
+    pub rebound: Vec<Rebinding>,
+    pub closing: Vec<Step>,
+}
+
+#[derive(Debug)]
+pub struct Rebinding {
+    pub reference: Reference,
+    pub flags: Value,
+    /// A pointer takes its target's device address, and does not become its own device copy.
+    pub through_pointer: bool,
+}
+
+pub fn plan(
+    unit: &Unit,
+    site: &Site,
+    launcher: Option<&LauncherCall>,
+    options: &Options,
+    sources: &Sources,
+) -> Result<HostPlan, Diagnostic> {
+    let directive = &site.directive;
+    let planner = DataPlanner::new(unit, site.quote.span);
+    let mut opening = vec![begin(site.quote.span, sources)];
+    opening.extend(
+        directive.conditions.iter().map(|condition| Step::call("pl_if", [Value::Condition(condition.text.clone())])),
+    );
+    let mut closing = vec![Step::call("pl_end", [])];
+    match &directive.action {
+        HostAction::Manage(management) => opening.extend(manage(management, directive.device.as_ref())),
+        _ => opening.extend(order(directive)),
+    }
+    match &directive.action {
+        HostAction::Compute(_) | HostAction::Data => opening.extend(planner.directive(site, Phase::Map, launcher)?),
+        HostAction::Enter => opening.extend(planner.directive(site, Phase::Enter, None)?),
+        HostAction::Exit => opening.extend(planner.directive(site, Phase::Exit, None)?),
+        HostAction::Update => opening.extend(planner.directive(site, Phase::Update, None)?),
+        HostAction::Declare => {
+            opening.extend(planner.declarations(site)?);
+            closing.splice(0..0, planner.automatic_deallocations(site));
+        }
+        HostAction::Wait | HostAction::Manage(_) | HostAction::RequireSharedMemory => {}
+    }
+    // A device number can name the host.
+    let may_stay = options.keep_host_path || !directive.conditions.is_empty() || directive.device.is_some();
+    let host_path = launcher.filter(|_| may_stay).map(|launcher| preserve(&planner, launcher)).transpose()?;
+    Ok(HostPlan { opening, host_path, rebound: rebindings(directive), closing })
+}
+
+/// Creates or removes the device copy of an allocatable that a `declare` names.
+pub fn allocation(unit: &Unit, allocation: &Allocation, sources: &Sources) -> Vec<Step> {
+    let span = allocation.statement.span;
+    let phase = if allocation.frees { Phase::Exit } else { Phase::Enter };
+    let mapping = Mapping { finalize: allocation.frees, ..Mapping::default() };
+    let change = DataPlanner::new(unit, span).variable(allocation.variable, phase, mapping);
+    vec![begin(span, sources), change, Step::call("pl_end", [])]
+}
+
+fn begin(span: Span, sources: &Sources) -> Step {
+    let (file, line) = (sources[span.file].name().into_owned(), sources.line(span).to_string());
+    Step::call("pl_begin", [Value::Text(file), Value::Integer(line)])
+}
+
+fn with_integer(function: &'static str, operand: &Operand) -> Step {
+    Step::call(function, [Value::Integer(operand.text.clone())])
+}
+
+/// The device, the queue and the waits.
+fn order(HostDirective { device, ordering, .. }: &HostDirective) -> Vec<Step> {
+    let wait = |queue: &Option<Operand>| match queue {
+        Some(queue) => with_integer("pl_wait", queue),
+        None => Step::call("pl_wait_all", []),
+    };
+    let mut steps: Vec<Step> = device.iter().map(|device| with_integer("pl_device", device)).collect();
+    steps.extend(match &ordering.queue {
+        Queue::Synchronous => None,
+        Queue::Default => Some(Step::call("pl_async", [Value::Flags(vec!["PL_DEFAULT_QUEUE"])])),
+        Queue::Numbered(queue) => Some(with_integer("pl_async", queue)),
+        Queue::Deferred => Some(Step::call("pl_own_queue", [])),
+    });
+    steps.extend(ordering.waits.iter().map(wait));
+    for (device, queue) in &ordering.device_waits {
+        steps.extend([with_integer("pl_wait_device", device), wait(queue)]);
+    }
+    steps
+}
+
+fn manage(management: &Management, device: Option<&Operand>) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let types = management.device_types.iter().map(Some);
+    for device_type in types.chain(management.device_types.is_empty().then_some(None)) {
+        steps.extend(device_type.map(|device_type| {
+            let name = match device_type {
+                DeviceType::Default => "PL_DEFAULT_TYPE",
+                DeviceType::Host => "PL_HOST",
+                DeviceType::Gpu => "PL_GPU",
+            };
+            Step::call("pl_select", [Value::Flags(vec![name])])
+        }));
+        steps.extend(device.map(|device| with_integer("pl_device", device)));
+        steps.extend(management.operation.map(|operation| match operation {
+            DeviceOperation::Start => Step::call("pl_init", []),
+            DeviceOperation::Stop => Step::call("pl_shutdown", []),
+            DeviceOperation::Choose => Step::call("pl_set_device", []),
+        }));
+    }
+    steps.extend(management.default_queue.iter().map(|queue| with_integer("pl_set_default_queue", queue)));
+    steps
+}
+
+fn preserve(planner: &DataPlanner, launcher: &LauncherCall) -> Result<Vec<Step>, Diagnostic> {
+    let mut steps = Vec::new();
+    for preserved in &launcher.preserved {
+        match preserved {
+            Preserved::Variable(id) => steps.push(planner.variable(*id, Phase::Preserve, Mapping::default())),
+            Preserved::Section(reference) => steps.extend(planner.preserve(reference)?),
+        }
+    }
+    Ok(steps)
+}
+
+fn rebindings(directive: &HostDirective) -> Vec<Rebinding> {
+    let rebinding = |clause: &DataClause| {
+        let (present, through_pointer) = match clause.action {
+            DataAction::UseDevice { must_be_present } => (must_be_present, true),
+            DataAction::UseDeviceAddress => (false, !clause.reference.section.is_empty()),
+            _ => return None,
+        };
+        let flags = Value::mapping(Mapping { present, ..Mapping::default() });
+        Some(Rebinding { reference: clause.reference.clone(), flags, through_pointer })
+    };
+    directive.data.iter().filter_map(rebinding).collect()
+}
