@@ -2,7 +2,7 @@
  *
  * A directive becomes pl_begin, a call for each clause, its body or launch, and pl_end. Each host thread has a stack of
  * open constructs, and every call here acts on the innermost. An error prints the construct's file and line and ends the
- * program with status 1. */
+ * program with status 1. A `file` is a string literal, and a `name` lasts until pl_end. */
 #ifndef PRAGMALIFT_H
 #define PRAGMALIFT_H
 
@@ -25,7 +25,9 @@ enum {
   PL_ZERO = 16,
   PL_ALWAYS = 32,
   PL_FINALIZE = 64,
-  PL_LINK = 128      /* pl_declare only: no device copy until a construct maps it */
+  PL_LINK = 128,       /* pl_declare: no device copy until a construct maps it, or another call declares it without this */
+  PL_ONE_COUNT = 256,  /* pl_enter and pl_exit: OpenMP's single count, which one construct changes once */
+  PL_DESCRIPTOR = 512  /* pl_declare: a pointer or descriptor, whose device copy follows the host's at each launch */
 };
 
 enum { PL_DEFAULT_QUEUE = -1, PL_SYNCHRONOUS = -2 };
@@ -40,8 +42,13 @@ typedef struct pl_array { void *first; long long element_bytes, rank; pl_dimensi
 void pl_begin(const char *file, int line);
 /* When false, the construct's later calls do nothing. */
 void pl_if(int condition);
+/* The number of devices, or -1, names the host. */
 void pl_device(int number);
 void pl_async(int queue);
+/* The construct stays synchronous, but uses a stream that belongs to this thread, so that several threads overlap. */
+void pl_own_queue(void);
+/* The waits that follow name the queues of this device. */
+void pl_wait_device(int number);
 /* The construct's queue, or the host for a synchronous one, waits for `queue`. */
 void pl_wait(int queue);
 void pl_wait_all(void);
@@ -50,8 +57,17 @@ int pl_offloaded(void);
 /* Undoes pl_map, pl_attach and pl_preserve in reverse order, then waits if the construct is synchronous. */
 void pl_end(void);
 
+/* ---- init, shutdown and set. They act on the acc_device_t given to pl_select and the number given to pl_device. ---- */
+
+void pl_select(int device_type);
+void pl_init(void);
+void pl_shutdown(void);
+void pl_set_device(void);
+void pl_set_default_queue(int queue);
+
 /* ---- Data. `base` is the address that device code will subscript from: `a` for `a[5:n]`, where `first` is `&a[5]`.
- * A null `first` does nothing. ---- */
+ * A null `first` does nothing, and no bytes need not be present. Data that a construct creates or frees obeys all of that
+ * construct's clauses, so pl_exit takes effect at pl_end. ---- */
 
 void pl_map(int flags, const char *name, const volatile void *base, const volatile void *first, size_t bytes);
 void pl_enter(int flags, const char *name, const volatile void *base, const volatile void *first, size_t bytes);
@@ -71,12 +87,15 @@ void pl_preserve(const volatile void *first, size_t bytes);
  * mapped from it. Absent data is an error under PL_PRESENT, and otherwise the pointer comes back unchanged. */
 void *pl_device_address(int flags, const char *name, const volatile void *base);
 
-/* ---- Globals. These two may run before main and outside any construct, and start no device. ---- */
+/* ---- Globals. These may run before main and outside any construct, and start no device. ---- */
 
-/* Gives a global a copy on each device from that device's first use. `key` is the same in every file. */
+/* Gives a global a copy on each device from that device's first use. `key` is the same in every file.
+ * Under PL_TO the copy starts with the bytes that the global holds now. */
 void pl_declare(int flags, const char *key, const volatile void *first, size_t bytes);
 /* Before a launch, `bind` is called with the global's device address (null when absent) if that has changed. */
 void pl_link(const char *key, void (*bind)(void *device_address));
+/* From now on devices use the host's data in place. A device that cannot is an error at its first use. */
+void pl_require_shared_memory(const char *file, int line);
 
 /* ---- For launchers ---- */
 
@@ -98,6 +117,7 @@ unsigned *pl_counters(void);
 typedef struct pl_extent { const char *begin, *end; } pl_extent;
 pl_extent pl_extent_of(const volatile void *device_address);
 int pl_multiprocessors(void);
+int pl_device_number(void);
 /* Announces a kernel that comes from `line`, makes the device current on this thread, and gives the stream to use. */
 void *pl_launch(int line, const unsigned grid[3], const unsigned block[3]);
 /* Ends the program with `message` at the construct's file and line. */

@@ -1,0 +1,2 @@
+/* The emulator declares all that it offers in one header. */
+#include "cuda_runtime.h"

@@ -1,0 +1,86 @@
+/* The host compiler's omp.h, with the routines that concern devices bound to pragmalift's runtime. */
+#ifndef PRAGMALIFT_OMP_H
+#define PRAGMALIFT_OMP_H
+
+#include <stddef.h>
+
+/* The host's own declarations step aside under other names. */
+#define omp_get_num_devices pl_host_omp_get_num_devices
+#define omp_get_initial_device pl_host_omp_get_initial_device
+#define omp_get_device_num pl_host_omp_get_device_num
+#define omp_get_default_device pl_host_omp_get_default_device
+#define omp_set_default_device pl_host_omp_set_default_device
+#define omp_target_alloc pl_host_omp_target_alloc
+#define omp_target_free pl_host_omp_target_free
+#define omp_target_is_present pl_host_omp_target_is_present
+#define omp_target_is_accessible pl_host_omp_target_is_accessible
+#define omp_get_mapped_ptr pl_host_omp_get_mapped_ptr
+#define omp_target_memcpy pl_host_omp_target_memcpy
+#define omp_target_memcpy_rect pl_host_omp_target_memcpy_rect
+#define omp_target_memcpy_async pl_host_omp_target_memcpy_async
+#define omp_target_memcpy_rect_async pl_host_omp_target_memcpy_rect_async
+#define omp_target_associate_ptr pl_host_omp_target_associate_ptr
+#define omp_target_disassociate_ptr pl_host_omp_target_disassociate_ptr
+#include_next <omp.h>
+#undef omp_get_num_devices
+#undef omp_get_initial_device
+#undef omp_get_device_num
+#undef omp_get_default_device
+#undef omp_set_default_device
+#undef omp_target_alloc
+#undef omp_target_free
+#undef omp_target_is_present
+#undef omp_target_is_accessible
+#undef omp_get_mapped_ptr
+#undef omp_target_memcpy
+#undef omp_target_memcpy_rect
+#undef omp_target_memcpy_async
+#undef omp_target_memcpy_rect_async
+#undef omp_target_associate_ptr
+#undef omp_target_disassociate_ptr
+
+/* GCC has these from version 13 on. */
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
+enum { omp_initial_device = -1, omp_invalid_device = -4 };
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PL_ROUTINE(name, parameters) name parameters __asm__("pl_" #name)
+
+int PL_ROUTINE(omp_get_num_devices, (void));
+int PL_ROUTINE(omp_get_initial_device, (void));
+int PL_ROUTINE(omp_get_device_num, (void));
+int PL_ROUTINE(omp_get_default_device, (void));
+void PL_ROUTINE(omp_set_default_device, (int device));
+
+void *PL_ROUTINE(omp_target_alloc, (size_t bytes, int device));
+void PL_ROUTINE(omp_target_free, (void *on_device, int device));
+int PL_ROUTINE(omp_target_is_present, (const void *host, int device));
+int PL_ROUTINE(omp_target_is_accessible, (const void *host, size_t bytes, int device));
+void *PL_ROUTINE(omp_get_mapped_ptr, (const void *host, int device));
+int PL_ROUTINE(omp_target_associate_ptr,
+               (const void *host, const void *on_device, size_t bytes, size_t device_offset, int device));
+int PL_ROUTINE(omp_target_disassociate_ptr, (const void *host, int device));
+
+int PL_ROUTINE(omp_target_memcpy, (void *to, const void *from, size_t bytes, size_t to_offset, size_t from_offset,
+                                   int to_device, int from_device));
+int PL_ROUTINE(omp_target_memcpy_async, (void *to, const void *from, size_t bytes, size_t to_offset, size_t from_offset,
+                                         int to_device, int from_device, int count, omp_depend_t *dependences));
+int PL_ROUTINE(omp_target_memcpy_rect,
+               (void *to, const void *from, size_t element_bytes, int rank, const size_t *volume,
+                const size_t *to_offsets, const size_t *from_offsets, const size_t *to_dimensions,
+                const size_t *from_dimensions, int to_device, int from_device));
+int PL_ROUTINE(omp_target_memcpy_rect_async,
+               (void *to, const void *from, size_t element_bytes, int rank, const size_t *volume,
+                const size_t *to_offsets, const size_t *from_offsets, const size_t *to_dimensions,
+                const size_t *from_dimensions, int to_device, int from_device, int count, omp_depend_t *dependences));
+
+#undef PL_ROUTINE
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,243 @@
+//! The back end for real GPUs: the CUDA driver API, loaded at run time, in each device's primary context.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null_mut;
+use std::sync::{LazyLock, OnceLock};
+
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+
+use super::{Backend, Description, Event, Memory, Stream, Work};
+use crate::error::{Error, Result};
+use crate::span::Span;
+
+pub struct Cuda;
+
+/// Calls the driver and gives its status.
+macro_rules! status {
+    ($function:ident($($argument:expr),*)) => {
+        // SAFETY: the driver is loaded, since every use follows `CONTEXTS`. Handles come from the driver, results go to
+        // live locals of the declared types, and other addresses are valid under the crate's rule.
+        unsafe { sys::$function($($argument),*) }
+    };
+}
+
+/// Calls the driver and turns a failure into an error.
+macro_rules! call {
+    ($function:ident($($argument:expr),*)) => {
+        check(stringify!($function), status!($function($($argument),*)))
+    };
+}
+
+/// For each device, its primary context once that has been retained.
+static CONTEXTS: LazyLock<Result<Vec<OnceLock<Result<usize>>>>> = LazyLock::new(|| {
+    let count = count_devices().map_err(|reason| {
+        Error::Driver(format!(
+            "this program was built for an NVIDIA GPU, and none can be used: {reason}. Run it on a machine with a GPU, \
+             or build it again with --emulate"
+        ))
+    })?;
+    Ok((0..count).map(|_| OnceLock::new()).collect())
+});
+
+fn count_devices() -> Result<i32> {
+    // SAFETY: this only tries to load the driver's library, whose initialisers have no preconditions.
+    if !unsafe { sys::is_culib_present() } {
+        return Err(Error::Driver("the driver's library, libcuda.so.1, was not found".into()));
+    }
+    call!(cuInit(0))?;
+    let mut count = 0;
+    call!(cuDeviceGetCount(&mut count))?;
+    if count == 0 { Err(Error::Driver("the driver reports no device".into())) } else { Ok(count) }
+}
+
+fn check(function: &str, status: CUresult) -> Result {
+    if status == CUresult::CUDA_SUCCESS {
+        return Ok(());
+    }
+    let mut text: *const c_char = std::ptr::null();
+    let cause = match status!(cuGetErrorString(status, &mut text)) {
+        // SAFETY: on success the driver has stored the address of a static, terminated string.
+        CUresult::CUDA_SUCCESS => unsafe { CStr::from_ptr(text) }.to_string_lossy(),
+        _ => "unknown error".into(),
+    };
+    let code = status as u32;
+    // An illegal address, a timeout, a failed assertion, and the range from a stack error to a general launch failure.
+    Err(match code {
+        700 | 702 | 710 | 714..=719 => Error::Kernel(cause.into_owned()),
+        _ => Error::Driver(format!("{function} failed: {cause} (CUDA error {code})")),
+    })
+}
+
+fn handle(device: usize) -> Result<sys::CUdevice> {
+    let mut handle = 0;
+    call!(cuDeviceGet(&mut handle, device as i32))?;
+    Ok(handle)
+}
+
+fn attribute(handle: sys::CUdevice, attribute: Attribute) -> Result<i32> {
+    let mut value = 0;
+    call!(cuDeviceGetAttribute(&mut value, attribute, handle))?;
+    Ok(value)
+}
+
+fn retain_context(device: usize) -> Result<usize> {
+    let (mut context, handle) = (null_mut(), handle(device)?);
+    call!(cuDevicePrimaryCtxRetain(&mut context, handle))?;
+    Ok(context as usize)
+}
+
+fn raw(stream: Stream) -> sys::CUstream {
+    stream.0 as sys::CUstream
+}
+
+extern "C" fn run_work(work: *mut c_void) {
+    // SAFETY: `call` made this pointer from a box, and the driver passes it here once.
+    let work = unsafe { Box::from_raw(work.cast::<Work>()) };
+    work();
+}
+
+impl Backend for Cuda {
+    fn device_count(&self) -> Result<usize> {
+        CONTEXTS.as_ref().map(Vec::len).map_err(Error::clone)
+    }
+
+    fn describe(&self, device: usize) -> Result<Description> {
+        let handle = handle(device)?;
+        let (mut name, mut version, mut memory) = ([0u8; 256], 0, 0);
+        call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, handle))?;
+        call!(cuDriverGetVersion(&mut version))?;
+        call!(cuDeviceTotalMem_v2(&mut memory, handle))?;
+        Ok(Description {
+            name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
+            vendor: "NVIDIA",
+            driver: format!("CUDA {}.{}", version / 1000, version % 1000 / 10),
+            memory,
+            multiprocessors: attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            reaches_host_memory: attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)? != 0,
+        })
+    }
+
+    fn activate(&self, device: usize) -> Result {
+        // With several devices the program's own cudaSetDevice may have changed the context since the last call.
+        thread_local!(static ONLY_DEVICE_IS_ACTIVE: Cell<bool> = const { Cell::new(false) });
+        if ONLY_DEVICE_IS_ACTIVE.get() {
+            return Ok(());
+        }
+        let contexts = CONTEXTS.as_ref().map_err(Error::clone)?;
+        let context = contexts[device].get_or_init(|| retain_context(device)).clone()?;
+        call!(cuCtxSetCurrent(context as sys::CUcontext))?;
+        ONLY_DEVICE_IS_ACTIVE.set(contexts.len() == 1);
+        Ok(())
+    }
+
+    fn context(&self) -> Result<usize> {
+        let mut context = null_mut();
+        call!(cuCtxGetCurrent(&mut context))?;
+        Ok(context as usize)
+    }
+
+    fn shares_symbols(&self) -> bool {
+        false
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        let (mut free, mut total) = (0, 0);
+        call!(cuMemGetInfo_v2(&mut free, &mut total))?;
+        Ok(free)
+    }
+
+    fn page_bytes(&self, _: Memory) -> Option<usize> {
+        Some(2 << 20)
+    }
+
+    fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<usize>> {
+        const REACHED_BY_ALL: u32 = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+        let (mut on_device, mut on_host) = (0, null_mut());
+        let (function, status, address) = match memory {
+            Memory::Device => ("cuMemAlloc", status!(cuMemAlloc_v2(&mut on_device, bytes)), on_device as usize),
+            Memory::Pinned => {
+                ("cuMemHostAlloc", status!(cuMemHostAlloc(&mut on_host, bytes, REACHED_BY_ALL)), on_host as usize)
+            }
+        };
+        if status == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+            return Ok(None);
+        }
+        check(function, status).map(|()| Some(address))
+    }
+
+    fn free(&self, memory: Memory, address: usize) -> Result {
+        match memory {
+            Memory::Device => call!(cuMemFree_v2(address as u64)),
+            Memory::Pinned => call!(cuMemFreeHost(address as *mut c_void)),
+        }
+    }
+
+    fn discard(&self, _: Span) {}
+
+    fn allocation_at(&self, address: usize) -> Option<Span> {
+        let (mut start, mut bytes) = (0, 0);
+        let status = status!(cuMemGetAddressRange_v2(&mut start, &mut bytes, address as u64));
+        (status == CUresult::CUDA_SUCCESS).then(|| Span::new(start as usize, bytes))
+    }
+
+    fn is_pinned(&self, address: usize) -> bool {
+        // Unlike its singular form, this call succeeds for memory that CUDA does not know, and reports type 0.
+        let mut attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+        let mut memory_type = 0u32;
+        let mut result = (&raw mut memory_type).cast::<c_void>();
+        let status = status!(cuPointerGetAttributes(1, &mut attribute, &mut result, address as u64));
+        status == CUresult::CUDA_SUCCESS && memory_type == sys::CUmemorytype::CU_MEMORYTYPE_HOST as u32
+    }
+
+    fn create_stream(&self) -> Result<Stream> {
+        let mut stream = null_mut();
+        call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
+        Ok(Stream(stream as usize))
+    }
+
+    fn copy(&self, stream: Stream, to: Span, from: usize) -> Result {
+        call!(cuMemcpyAsync(to.start as u64, from as u64, to.bytes, raw(stream)))
+    }
+
+    fn zero(&self, stream: Stream, span: Span) -> Result {
+        call!(cuMemsetD8Async(span.start as u64, 0, span.bytes, raw(stream)))
+    }
+
+    fn call(&self, stream: Stream, work: Work) -> Result {
+        let work = Box::into_raw(Box::new(work));
+        call!(cuLaunchHostFunc(raw(stream), Some(run_work), work.cast()))
+    }
+
+    fn is_done(&self, stream: Stream) -> Result<bool> {
+        match status!(cuStreamQuery(raw(stream))) {
+            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            status => check("cuStreamQuery", status).map(|()| true),
+        }
+    }
+
+    fn synchronize(&self, stream: Stream) -> Result {
+        call!(cuStreamSynchronize(raw(stream)))
+    }
+
+    fn synchronize_all(&self) -> Result {
+        call!(cuCtxSynchronize())
+    }
+
+    fn record(&self, stream: Stream) -> Result<Event> {
+        let mut event = null_mut();
+        call!(cuEventCreate(&mut event, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?;
+        call!(cuEventRecord(event, raw(stream)))?;
+        Ok(Event(event as usize))
+    }
+
+    fn wait(&self, waiter: Option<Stream>, event: Event) -> Result {
+        let event = event.0 as sys::CUevent;
+        match waiter {
+            Some(stream) => call!(cuStreamWaitEvent(raw(stream), event, 0))?,
+            None => call!(cuEventSynchronize(event))?,
+        }
+        // The driver keeps a destroyed event until it has happened.
+        call!(cuEventDestroy_v2(event))
+    }
+}

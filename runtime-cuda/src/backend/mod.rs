@@ -1,0 +1,90 @@
+//! What the runtime needs from a GPU or from the emulator. The operations are those of the CUDA driver API.
+
+mod cuda;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::emulator::Emulator;
+use crate::error::Result;
+use crate::span::Span;
+
+/// A `cudaStream_t`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(transparent)]
+pub struct Stream(pub usize);
+
+impl Stream {
+    /// The active device's legacy default stream, whatever default the caller was compiled with.
+    pub const LEGACY: Stream = Stream(1);
+}
+
+/// A point in a stream. Using it consumes it.
+pub struct Event(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Memory {
+    Device,
+    /// Page-locked host memory, which kernels reach at the same address.
+    Pinned,
+}
+
+pub struct Description {
+    pub name: String,
+    pub vendor: &'static str,
+    pub driver: String,
+    pub memory: usize,
+    pub multiprocessors: i32,
+    /// Whether kernels can use ordinary host memory.
+    pub reaches_host_memory: bool,
+}
+
+pub type Work = Box<dyn FnOnce() + Send>;
+
+/// Every operation after `activate` acts on the device that the calling thread activated last.
+pub trait Backend: Sync {
+    /// At least one, or an error that says why there is none.
+    fn device_count(&self) -> Result<usize>;
+    fn describe(&self, device: usize) -> Result<Description>;
+    fn activate(&self, device: usize) -> Result;
+    /// The `CUcontext`, where there is one.
+    fn context(&self) -> Result<usize>;
+    /// Whether all devices share one copy of each `__device__` variable.
+    fn shares_symbols(&self) -> bool;
+
+    fn free_memory(&self) -> Result<usize>;
+    /// The size in which memory is really handed out, where smaller requests are worth gathering.
+    fn page_bytes(&self, memory: Memory) -> Option<usize>;
+    /// `None` when the memory is full.
+    fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<usize>>;
+    fn free(&self, memory: Memory, address: usize) -> Result;
+    /// Tells that no work uses this device memory and that its contents mean nothing.
+    fn discard(&self, span: Span);
+    fn allocation_at(&self, address: usize) -> Option<Span>;
+    fn is_pinned(&self, address: usize) -> bool;
+
+    /// A stream that is not ordered with the legacy default stream.
+    fn create_stream(&self) -> Result<Stream>;
+    /// Either side may be any kind of memory, and both stay in use until the stream has passed the copy.
+    fn copy(&self, stream: Stream, to: Span, from: usize) -> Result;
+    fn zero(&self, stream: Stream, span: Span) -> Result;
+    /// Runs `work`, which must not call the back end, on the host in stream order.
+    fn call(&self, stream: Stream, work: Work) -> Result;
+    fn is_done(&self, stream: Stream) -> Result<bool>;
+    fn synchronize(&self, stream: Stream) -> Result;
+    /// Waits for every kernel that can see the active device's `__device__` variables.
+    fn synchronize_all(&self) -> Result;
+
+    fn record(&self, stream: Stream) -> Result<Event>;
+    /// Makes `waiter`, or else the host, wait for `event`.
+    fn wait(&self, waiter: Option<Stream>, event: Event) -> Result;
+}
+
+static EMULATED: AtomicBool = AtomicBool::new(cfg!(test));
+
+pub fn select_emulator() {
+    EMULATED.store(true, Ordering::Relaxed);
+}
+
+pub fn backend() -> &'static dyn Backend {
+    if EMULATED.load(Ordering::Relaxed) { &Emulator } else { &cuda::Cuda }
+}

@@ -1,0 +1,72 @@
+//! Attaching: pointing the device copy of a pointer or descriptor at the device copy of its target.
+
+use super::{Construct, Variable};
+use crate::device::{Attachment, Channel};
+use crate::error::Result;
+use crate::flags::Flags;
+use crate::span::Span;
+
+impl Construct {
+    /// Attaches until the construct ends.
+    pub fn attach_until_end(&mut self, pointer: Variable, outer: &[Construct]) -> Result {
+        if self.attach(pointer, outer)? {
+            self.records.attached.push(pointer);
+        }
+        Ok(())
+    }
+
+    /// Returns whether there was anything to attach.
+    pub fn attach(&mut self, pointer: Variable, outer: &[Construct]) -> Result<bool> {
+        let Some(device) = self.device_for(pointer)? else { return Ok(false) };
+        let table = &mut *device.table.lock();
+        if table.containing(pointer.span).is_none() {
+            return Ok(false);
+        }
+        let mut image = pointer.span.to_vec();
+        let Some(address) = image.first_chunk_mut() else { return Ok(false) };
+        let target = usize::from_ne_bytes(*address);
+        match self.target_of(target, table, outer) {
+            Some(mapping) => *address = mapping.device_address(target).to_ne_bytes(),
+            None if target == 0 => {}
+            None => return Ok(false),
+        }
+        let Some(mapping) = table.containing(pointer.span) else { return Ok(false) };
+        match mapping.attachments.get_mut(&pointer.span.start) {
+            Some(attachment) if attachment.image == image => attachment.count += 1,
+            _ => {
+                let copy = mapping.device_address(pointer.span.start);
+                Channel::open(device, self.queue)?.upload(Span::of(&image), copy)?;
+                if target == 0 {
+                    // A null pointer is the same on both sides, and later updates may overwrite it.
+                    mapping.attachments.remove(&pointer.span.start);
+                    return Ok(false);
+                }
+                mapping.attachments.insert(pointer.span.start, Attachment { image, count: 1 });
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn detach(&mut self, flags: Flags, pointer: Variable) -> Result {
+        let Some(device) = self.device_for(pointer)? else { return Ok(()) };
+        let mut table = device.table.lock();
+        let Some(mapping) = table.containing(pointer.span) else { return Ok(()) };
+        let Some(attachment) = mapping.attachments.get_mut(&pointer.span.start) else { return Ok(()) };
+        attachment.count = if flags.contains(Flags::FINALIZE) { 0 } else { attachment.count - 1 };
+        if attachment.count > 0 {
+            return Ok(());
+        }
+        let host = Span::new(pointer.span.start, attachment.image.len()).intersection(mapping.host);
+        mapping.attachments.remove(&host.start);
+        let copy = mapping.device_address(host.start);
+        table.note_change();
+        Channel::open(device, self.queue)?.upload(host, copy)
+    }
+
+    pub(super) fn detach_all(&mut self) -> Result {
+        while let Some(pointer) = self.records.attached.pop() {
+            self.detach(Flags::empty(), pointer)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,239 @@
+//! Data clauses: when data is created, counted, copied and freed.
+
+use super::Construct;
+use crate::device::{Channel, Device, Mapping, Origin, Table};
+use crate::error::{Error, Result, Text, refuse};
+use crate::flags::Flags;
+use crate::selection;
+use crate::span::Span;
+
+/// Host bytes, under the name that the user gave them.
+#[derive(Clone, Copy)]
+pub struct Variable {
+    pub name: Text,
+    pub span: Span,
+}
+
+/// A count that the construct's end gives up.
+pub(super) struct Hold {
+    variable: Variable,
+    flags: Flags,
+    serial: u64,
+    structured: bool,
+}
+
+/// Data that the construct mapped, and the pointer that device code subscripts it from.
+pub(super) struct Section {
+    pub base: usize,
+    pub span: Span,
+}
+
+impl Variable {
+    pub fn new(name: Text, first: usize, bytes: usize) -> Self {
+        Variable { name, span: Span::new(first, bytes) }
+    }
+
+    pub(super) fn absent(self, device: &Device) -> Error {
+        Error::Program(format!(
+            "`{}` is not present on device {}. Put it there first, with a data construct or an enter data directive",
+            self.name, device.number
+        ))
+    }
+
+    fn partly_present(self, mapping: &Mapping) -> Error {
+        let Variable { name, span } = self;
+        Error::Program(format!(
+            "`{name}` is only partly present: its {} bytes at {:#x} overlap the {} bytes at {:#x} that {} mapped as \
+             `{}`. Map the whole of it first, or name a section inside that one",
+            span.bytes, span.start, mapping.host.bytes, mapping.host.start, mapping.site, mapping.name
+        ))
+    }
+
+    /// The mapping that holds all of this variable, or `None` where `flags` allow it to be absent.
+    pub(super) fn find<'t>(
+        self,
+        flags: Flags,
+        device: &Device,
+        table: &'t mut Table,
+    ) -> Result<Option<&'t mut Mapping>> {
+        if self.span.bytes > isize::MAX as usize {
+            refuse!("`{}` has a negative length: {} bytes", self.name, self.span.bytes as isize);
+        }
+        match table.overlapping(self.span) {
+            Some(mapping) if mapping.host.contains(self.span) => Ok(Some(mapping)),
+            _ if flags.contains(Flags::IF_PRESENT) => Ok(None),
+            Some(mapping) => Err(self.partly_present(mapping)),
+            None if flags.contains(Flags::PRESENT) && self.span.bytes > 0 => Err(self.absent(device)),
+            None => Ok(None),
+        }
+    }
+}
+
+impl Construct {
+    /// The device, unless there is no data to act on or the host's own data is used.
+    pub(super) fn device_for(&mut self, variable: Variable) -> Result<Option<&'static Device>> {
+        if variable.span.start == 0 || selection::is_memory_shared() { Ok(None) } else { self.device() }
+    }
+
+    /// A clause of a structured construct.
+    pub fn map(&mut self, flags: Flags, variable: Variable, base: usize) -> Result {
+        let Some(device) = self.device_for(variable)? else { return Ok(()) };
+        let mut table = device.table.lock();
+        let mapping = self.make_present(device, &mut table, flags, variable, base)?;
+        let is_held = mapping.map(|mapping| self.hold(flags, variable, mapping)).is_some();
+        self.records
+            .sections
+            .push(Section { base, span: if is_held { variable.span } else { Span::new(variable.span.start, 0) } });
+        Ok(())
+    }
+
+    /// A clause of `enter data`. Gives the device address.
+    pub fn enter(&mut self, flags: Flags, variable: Variable, base: usize) -> Result<Option<usize>> {
+        let Some(device) = self.device_for(variable)? else { return Ok(Some(variable.span.start)) };
+        let mut table = device.table.lock();
+        let Some(mapping) = self.make_present(device, &mut table, flags, variable, base)? else { return Ok(None) };
+        if !flags.contains(Flags::ONE_COUNT) || self.records.counted.insert(mapping.serial) {
+            mapping.dynamic += 1;
+        }
+        Ok(Some(mapping.device_address(variable.span.start)))
+    }
+
+    /// A clause of `exit data`, which takes effect with the construct's other clauses at its end.
+    pub fn exit(&mut self, flags: Flags, variable: Variable) -> Result {
+        let Some(device) = self.device_for(variable)?.filter(|_| variable.span.bytes > 0) else { return Ok(()) };
+        if let Some(mapping) = variable.find(flags, device, &mut device.table.lock())? {
+            self.records.holds.push(Hold { variable, flags, serial: mapping.serial, structured: false });
+        }
+        Ok(())
+    }
+
+    /// Data that no clause names. Gives the device address that matches its start.
+    pub fn map_implicitly(&mut self, flags: Flags, variable: Variable, outer: &[Construct]) -> Result<usize> {
+        let first = variable.span.start;
+        let Some(device) = self.device_for(variable)? else { return Ok(first) };
+        let mut table = device.table.lock();
+        let named = self.section_from(first, outer).map(|span| span.intersection(variable.span));
+        let (mut flags, mut part) = (flags, variable);
+        if let Some(mapping) = table.overlapping(named.filter(|span| span.bytes > 0).unwrap_or(variable.span)) {
+            if self.creation_of(mapping) != Some(true) && (named.is_some() || !mapping.host.contains(variable.span)) {
+                (flags, part.span) = (Flags::empty(), mapping.host);
+            }
+        } else if named.is_some_and(|span| span.bytes == 0) {
+            return Ok(first);
+        }
+        let known = self.records.created.len();
+        let Some(mapping) = self.make_present(device, &mut table, flags, part, part.span.start)? else {
+            return Ok(table.target_of(first).map_or(first, |mapping| self.hand_out(first, mapping)));
+        };
+        if let Some((_, implicit)) = self.records.created.get_mut(known) {
+            *implicit = true;
+        }
+        self.hold(flags, part, mapping);
+        Ok(self.hand_out(first, mapping))
+    }
+
+    /// Whether this construct created the mapping implicitly, if it created it at all.
+    fn creation_of(&self, mapping: &Mapping) -> Option<bool> {
+        let created = &self.records.created;
+        created.binary_search_by_key(&mapping.serial, |&(serial, _)| serial).ok().map(|index| created[index].1)
+    }
+
+    fn hold(&mut self, flags: Flags, variable: Variable, mapping: &mut Mapping) {
+        mapping.structured += 1;
+        self.records.holds.push(Hold { variable, flags, serial: mapping.serial, structured: true });
+    }
+
+    fn make_present<'t>(
+        &mut self,
+        device: &'static Device,
+        table: &'t mut Table,
+        flags: Flags,
+        variable: Variable,
+        base: usize,
+    ) -> Result<Option<&'t mut Mapping>> {
+        let span = variable.span;
+        if span.bytes == 0 {
+            return Ok(None);
+        }
+        let host = match variable.find(flags, device, table)? {
+            Some(mapping) => mapping.host,
+            None if flags.contains(Flags::IF_PRESENT) => return Ok(None),
+            None => self.create(device, table, variable)?,
+        };
+        if base != 0 && !host.holds(base) {
+            table.add_base(host.start, base);
+        }
+        let Some(mapping) = table.overlapping(span) else { return Ok(None) };
+        let is_new = self.creation_of(mapping).is_some();
+        if flags.contains(Flags::TO) && (is_new || flags.contains(Flags::ALWAYS)) {
+            self.upload(device, variable, mapping)?;
+        } else if flags.contains(Flags::ZERO) && mapping.is_unused() {
+            Channel::open(device, self.queue)?.zero(mapping.device_span())?;
+        }
+        Ok(Some(mapping))
+    }
+
+    fn create(&mut self, device: &Device, table: &mut Table, Variable { name, span }: Variable) -> Result<Span> {
+        device.activate()?;
+        // Keeping the host's alignment keeps every member aligned when a section starts inside a structure.
+        let offset = span.start % 16;
+        let block = device.allocate(span.bytes + offset, None, format_args!("`{name}`"))?;
+        let address = block.address() + offset;
+        let mapping = Mapping::new(span, address, Origin::Mapped(block), name.to_string(), self.site.to_string());
+        self.records.created.push((table.insert(mapping).serial, false));
+        Ok(span)
+    }
+
+    /// All counts drop before anything is copied, so that data which this construct frees obeys each of its clauses.
+    pub(super) fn release_holds(&mut self) -> Result {
+        let Some(device) = self.device.flatten().filter(|_| !self.records.holds.is_empty()) else { return Ok(()) };
+        let mut holds = std::mem::take(&mut self.records.holds);
+        let table = &mut *device.table.lock();
+        let mut has_more_to_do = false;
+        for hold in &holds {
+            if let Some(mapping) = hold.mapping(table) {
+                self.drop_count(hold, mapping);
+                has_more_to_do |= mapping.is_unused() || hold.flags.contains(Flags::ALWAYS);
+            }
+        }
+        if !has_more_to_do {
+            holds.clear();
+        }
+        for hold in holds.iter().filter(|hold| hold.flags.contains(Flags::FROM)) {
+            if let Some(mapping) = hold.mapping(table).filter(|it| it.is_unused() || hold.flags.contains(Flags::ALWAYS))
+            {
+                self.download(device, hold.variable, mapping)?;
+            }
+        }
+        for hold in holds.drain(..) {
+            let unused = hold.mapping(table).filter(|mapping| mapping.is_unused()).map(|mapping| mapping.host.start);
+            if let Some(block) = unused.and_then(|start| table.remove(start)) {
+                device.activate()?;
+                device.release(block)?;
+            }
+        }
+        self.records.holds = holds;
+        Ok(())
+    }
+
+    fn drop_count(&mut self, hold: &Hold, mapping: &mut Mapping) {
+        let one_count = hold.flags.contains(Flags::ONE_COUNT);
+        if hold.structured {
+            let count = if mapping.structured > 0 { &mut mapping.structured } else { &mut mapping.dynamic };
+            *count = count.saturating_sub(1);
+        } else if hold.flags.contains(Flags::FINALIZE) {
+            mapping.dynamic = 0;
+            mapping.structured = if one_count { 0 } else { mapping.structured };
+        } else if !one_count || self.records.counted.insert(mapping.serial) {
+            let count = if one_count && mapping.dynamic == 0 { &mut mapping.structured } else { &mut mapping.dynamic };
+            *count = count.saturating_sub(1);
+        }
+    }
+}
+
+impl Hold {
+    /// `None` once the data has been deleted.
+    fn mapping<'t>(&self, table: &'t mut Table) -> Option<&'t mut Mapping> {
+        table.overlapping(self.variable.span).filter(|mapping| mapping.serial == self.serial)
+    }
+}

@@ -1,0 +1,182 @@
+//! What a launcher needs from its construct: device addresses, scratch memory, a place for results, and the stream.
+
+use std::cell::Cell;
+use std::fmt;
+
+use super::{Construct, Variable};
+use crate::backend::Stream;
+use crate::device::{Channel, Mapping, Table};
+use crate::error::{Error, Result, Site, Text, print_line};
+use crate::flags::Flags;
+use crate::globals;
+use crate::settings::SETTINGS;
+use crate::span::Span;
+
+const COUNTER_BYTES: usize = 1024 * size_of::<u32>();
+
+/// The extents of a grid or a block, or a place in one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(transparent)]
+pub struct Dimensions(pub [u32; 3]);
+
+impl fmt::Display for Dimensions {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let [x, y, z] = self.0;
+        write!(formatter, "{x}x{y}x{z}")
+    }
+}
+
+thread_local!(static LATEST_LAUNCH: Cell<Option<Site>> = const { Cell::new(None) });
+
+/// The end of a message about a failed kernel, which may be reported long after its launch.
+pub(super) struct LatestLaunch;
+
+impl fmt::Display for LatestLaunch {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        LATEST_LAUNCH.get().map_or(Ok(()), |site| write!(formatter, ". The latest kernel was launched from {site}"))
+    }
+}
+
+impl Construct {
+    /// What the innermost open construct to do so mapped from `base`.
+    pub(super) fn section_from(&self, base: usize, outer: &[Construct]) -> Option<Span> {
+        let constructs = outer.iter().chain([self]).rev();
+        let mut sections = constructs.flat_map(|construct| construct.records.sections.iter().rev());
+        sections.find(|section| section.base == base).map(|section| section.span)
+    }
+
+    pub(super) fn target_of<'t>(&self, pointer: usize, table: &'t Table, outer: &[Construct]) -> Option<&'t Mapping> {
+        let section = self.section_from(pointer, outer).filter(|span| span.bytes > 0);
+        let empty_section = || table.holding(self.section_from(pointer, outer)?.start);
+        section.and_then(|span| table.holding(span.start)).or_else(|| table.target_of(pointer)).or_else(empty_section)
+    }
+
+    pub(super) fn hand_out(&mut self, pointer: usize, mapping: &Mapping) -> usize {
+        let address = mapping.device_address(pointer);
+        self.records.extents.push((address, mapping.device_span()));
+        address
+    }
+
+    pub fn device_address(&mut self, flags: Flags, name: Text, pointer: usize, outer: &[Construct]) -> Result<usize> {
+        let variable = Variable::new(name, pointer, 0);
+        let Some(device) = self.device_for(variable)? else { return Ok(pointer) };
+        let table = device.table.lock();
+        match self.target_of(pointer, &table, outer) {
+            Some(mapping) => Ok(self.hand_out(pointer, mapping)),
+            None if flags.contains(Flags::PRESENT) && self.section_from(pointer, outer).is_none() => {
+                // Memory that the program allocated on the device itself needs no mapping.
+                drop(table);
+                device.extent_of(pointer)?.map(|_| pointer).ok_or_else(|| variable.absent(device))
+            }
+            None => Ok(pointer),
+        }
+    }
+
+    pub fn extent_of(&mut self, address: usize) -> Result<Option<Span>> {
+        match self.records.extents.iter().find(|(given, _)| *given == address) {
+            Some(&(_, extent)) => Ok(Some(extent)),
+            None => self.device()?.map_or(Ok(None), |device| device.extent_of(address)),
+        }
+    }
+
+    /// The device address of a variable that is present.
+    pub fn present_address(&mut self, flags: Flags, variable: Variable) -> Result<Option<usize>> {
+        let first = variable.span.start;
+        let Some(device) = self.device_for(variable)? else { return Ok(Some(first).filter(|_| first != 0)) };
+        Ok(variable.find(flags, device, &mut device.table.lock())?.map(|mapping| mapping.device_address(first)))
+    }
+
+    fn launch_channel(&mut self) -> Result<Channel> {
+        self.launched = true;
+        self.channel()?
+            .ok_or_else(|| Error::Program("a kernel was launched by a construct that runs on the host".into()))
+    }
+
+    pub fn result(&mut self, variable: Variable) -> Result<usize> {
+        let earlier = self.records.results.iter().find(|(_, host)| *host == variable.span);
+        if let Some((block, _)) = earlier {
+            return Ok(block.address());
+        }
+        let present = self.present_address(Flags::empty(), variable)?;
+        if present.is_some() || variable.span.start == 0 {
+            return Ok(present.unwrap_or(0));
+        }
+        let channel = self.launch_channel()?;
+        channel.settle(variable.span)?;
+        let block = channel.pin(variable.span.bytes)?;
+        block.span().copy_from(variable.span.start);
+        let address = block.address();
+        self.records.results.push((block, variable.span));
+        Ok(address)
+    }
+
+    /// Copies the value that a kernel launched now would see in the scalar at `host`.
+    pub fn current(&mut self, value: Span, host: usize) -> Result {
+        let variable = Variable::new(Text::of(c"a scalar"), host, value.bytes);
+        let Some(channel) = self.channel()? else {
+            value.copy_from(host);
+            return Ok(());
+        };
+        let channel = Channel { synchronous: true, ..channel };
+        let result = self.records.results.iter().find(|(_, span)| span.contains(variable.span));
+        if let Some((block, span)) = result {
+            channel.finish()?;
+            value.copy_from(span.rebase(host, block.address()));
+        } else if let Some(address) = self.present_address(Flags::IF_PRESENT, variable)? {
+            channel.download(value, address, &[])?;
+        } else {
+            channel.settle(variable.span)?;
+            value.copy_from(host);
+        }
+        Ok(())
+    }
+
+    pub fn scratch(&mut self, initial: Span) -> Result<usize> {
+        let channel = self.launch_channel()?;
+        let purpose = format_args!("the private data of this region");
+        let block = channel.device.allocate(initial.bytes, Some(channel.queue), purpose)?;
+        let address = block.address();
+        self.records.extents.push((address, block.span()));
+        self.records.scratch.push(block);
+        if initial.start != 0 {
+            channel.settle(initial)?;
+            channel.stage(initial, address)?;
+        }
+        Ok(address)
+    }
+
+    pub fn counters(&mut self) -> Result<usize> {
+        let channel = self.launch_channel()?;
+        let mut counters = channel.queue.counters.lock();
+        if let Some(address) = *counters {
+            return Ok(address);
+        }
+        let span = channel.device.allocate(COUNTER_BYTES, None, format_args!("a reduction"))?.span();
+        channel.zero(span)?;
+        Ok(*counters.insert(span.start))
+    }
+
+    pub fn launch(&mut self, line: i32, grid: Dimensions, block: Dimensions) -> Result<Stream> {
+        let channel = self.launch_channel()?;
+        globals::bind(channel.device)?;
+        let site = match self.site {
+            Site::Line(file, _) => Site::Line(file, line),
+            routine => routine,
+        };
+        LATEST_LAUNCH.set(Some(site));
+        if SETTINGS.notify_launches {
+            print_line(format_args!("launch {site} grid={grid} block={block} queue={}", self.queue));
+        }
+        Ok(channel.queue.stream())
+    }
+
+    pub(super) fn finish_launches(&mut self) -> Result {
+        if !self.launched {
+            return Ok(());
+        }
+        let channel = self.launch_channel()?;
+        channel.finish()?;
+        self.records.results.drain(..).try_for_each(|(block, host)| channel.deliver(block, host, &[]))?;
+        self.records.scratch.drain(..).try_for_each(|block| channel.release(block))
+    }
+}

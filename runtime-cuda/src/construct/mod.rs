@@ -1,0 +1,142 @@
+//! A directive while it runs: its device, its queue, and what its end must undo. A routine runs as a short construct.
+
+mod attach;
+mod data;
+mod devices;
+mod launch;
+mod memory;
+pub mod stack;
+mod transfer;
+
+pub use data::Variable;
+pub use launch::Dimensions;
+
+use crate::device::{Block, Channel, Device, Queue, QueueName};
+use crate::error::{Result, Site};
+use crate::selection::{self, DeviceType};
+use crate::span::Span;
+use data::{Hold, Section};
+
+pub struct Construct {
+    pub site: Site,
+    pub enabled: bool,
+    pub device_type: Option<DeviceType>,
+    pub device_number: Option<i32>,
+    /// The device whose queues the waits name, where that is given.
+    pub wait_device: Option<i32>,
+    pub queue: QueueName,
+    /// Fixed at first use, so that the end acts on the same device whatever the body selects.
+    device: Option<Option<&'static Device>>,
+    launched: bool,
+    records: Records,
+}
+
+/// Cleared and not dropped at the end, so that a construct on present data allocates nothing.
+#[derive(Default)]
+struct Records {
+    holds: Vec<Hold>,
+    sections: Vec<Section>,
+    /// The serials of the mappings that this construct created, ascending, each with whether no clause named it.
+    created: Vec<(u64, bool)>,
+    /// The serials of the mappings whose one count this construct has changed.
+    counted: std::collections::BTreeSet<u64>,
+    attached: Vec<Variable>,
+    preserved: Vec<(Span, Vec<u8>)>,
+    /// Device addresses that were handed out, each with the data it leads to.
+    extents: Vec<(usize, Span)>,
+    scratch: Vec<Block>,
+    results: Vec<(Block, Span)>,
+}
+
+impl Construct {
+    fn new(site: Site, records: Records) -> Self {
+        Construct {
+            site,
+            enabled: true,
+            device_type: None,
+            device_number: None,
+            wait_device: None,
+            queue: QueueName::Synchronous,
+            device: None,
+            launched: false,
+            records,
+        }
+    }
+
+    /// `None` when the construct runs on the host, where data clauses and waits have nothing to do.
+    pub fn device(&mut self) -> Result<Option<&'static Device>> {
+        match self.device {
+            _ if !self.enabled => Ok(None),
+            Some(device) => Ok(device),
+            None => Ok(*self.device.insert(selection::device(self.device_number)?)),
+        }
+    }
+
+    /// Runs on this device, or on the host, whichever is current.
+    pub fn set_device(&mut self, device: Option<&'static Device>) {
+        self.device = Some(device);
+    }
+
+    pub fn channel(&mut self) -> Result<Option<Channel>> {
+        self.device()?.map(|device| Channel::open(device, self.queue)).transpose()
+    }
+
+    pub fn set_queue(&mut self, argument: i32) -> Result {
+        if self.enabled {
+            self.queue = selection::queue_name(argument)?;
+        }
+        Ok(())
+    }
+
+    /// The device that waits refer to, made active, and its queue with this number or else all of them.
+    fn awaited(&mut self, argument: Option<i32>) -> Result<Option<(&'static Device, Vec<&'static Queue>)>> {
+        let device = match self.wait_device {
+            Some(number) if self.enabled => selection::device(Some(number))?,
+            _ => self.device()?,
+        };
+        let Some(device) = device else { return Ok(None) };
+        device.activate()?;
+        let queues = match argument {
+            Some(argument) => device.queues.find(selection::queue_name(argument)?).into_iter().collect(),
+            None => device.queues.all(),
+        };
+        Ok(Some((device, queues)))
+    }
+
+    /// Waits for one queue, or with `None` for all.
+    pub fn wait(&mut self, argument: Option<i32>) -> Result {
+        let Some((device, queues)) = self.awaited(argument)? else { return Ok(()) };
+        let is_same_device = self.device()?.is_some_and(|own| std::ptr::eq(own, device));
+        if is_same_device && matches!(self.queue, QueueName::Numbered(_)) {
+            let waiter = device.queues.get(self.queue)?;
+            return queues.iter().try_for_each(|queue| waiter.follow(queue));
+        }
+        device.activate()?;
+        queues.iter().try_for_each(|queue| queue.wait_on_host())
+    }
+
+    /// Whether one queue, or with `None` every queue, has finished its work.
+    pub fn is_done(&mut self, argument: Option<i32>) -> Result<bool> {
+        let Some((_, queues)) = self.awaited(argument)? else { return Ok(true) };
+        queues.iter().try_fold(true, |done, queue| Ok(queue.is_done()? && done))
+    }
+
+    pub fn preserve(&mut self, span: Span) {
+        if span.start != 0 {
+            self.records.preserved.push((span, span.to_vec()));
+        }
+    }
+
+    fn end(&mut self) -> Result {
+        self.finish_launches()?;
+        self.detach_all()?;
+        self.release_holds()?;
+        let records = &mut self.records;
+        records.preserved.drain(..).rev().for_each(|(span, bytes)| span.copy_from(Span::of(&bytes).start));
+        records.sections.clear();
+        records.created.clear();
+        records.counted.clear();
+        records.extents.clear();
+        Ok(())
+    }
+}

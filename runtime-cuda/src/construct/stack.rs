@@ -1,0 +1,77 @@
+//! Each host thread's open constructs. This is where an error meets its file and line and ends the program.
+
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+
+use super::{Construct, Records};
+use crate::error::{Error, Result, Site, fail, has_failed};
+
+struct Stack {
+    /// The first `depth` are open, and the rest are kept for their allocations.
+    constructs: Vec<Construct>,
+    depth: usize,
+}
+
+thread_local! {
+    // Never dropped: the destructors of C++ globals hold directives, and run after those of thread-local values.
+    static STACK: ManuallyDrop<RefCell<Stack>> =
+        const { ManuallyDrop::new(RefCell::new(Stack { constructs: Vec::new(), depth: 0 })) };
+}
+
+/// Does nothing once the program has failed.
+fn with_stack<T: Default>(action: impl FnOnce(&mut Stack) -> T) -> T {
+    if has_failed() {
+        return T::default();
+    }
+    STACK.with(|stack| match stack.try_borrow_mut() {
+        Ok(mut stack) => action(&mut stack),
+        Err(_) => fail("pragmalift", "a kernel called a directive or routine that only the host may call"),
+    })
+}
+
+impl Stack {
+    fn act<T>(&mut self, action: impl FnOnce(&mut Construct, &[Construct]) -> Result<T>) -> T {
+        let Some((innermost, outer)) = self.constructs[..self.depth].split_last_mut() else {
+            fail("pragmalift", "a call to the runtime stands outside pl_begin and pl_end")
+        };
+        action(innermost, outer).unwrap_or_else(|error| match error {
+            Error::Kernel(_) => fail(innermost.site, format_args!("{error}{}", super::launch::LatestLaunch)),
+            _ => fail(innermost.site, error),
+        })
+    }
+}
+
+pub fn begin(site: Site) {
+    with_stack(|stack| {
+        match stack.constructs.get_mut(stack.depth) {
+            Some(spare) => *spare = Construct::new(site, std::mem::take(&mut spare.records)),
+            None => stack.constructs.push(Construct::new(site, Records::default())),
+        }
+        stack.depth += 1;
+    });
+}
+
+pub fn end() {
+    with_stack(|stack| {
+        stack.act(|construct, _| construct.end());
+        stack.depth -= 1;
+    });
+}
+
+/// Acts on the innermost open construct.
+pub fn innermost<T: Default>(action: impl FnOnce(&mut Construct) -> Result<T>) -> T {
+    nested(|construct, _| action(construct))
+}
+
+/// Acts on the innermost open construct, which sees those around it.
+pub fn nested<T: Default>(action: impl FnOnce(&mut Construct, &[Construct]) -> Result<T>) -> T {
+    with_stack(|stack| stack.act(action))
+}
+
+/// Runs a library routine as a construct of its own.
+pub fn routine<T: Default>(name: &'static str, action: impl FnOnce(&mut Construct) -> Result<T>) -> T {
+    begin(Site::Routine(name));
+    let result = innermost(action);
+    end();
+    result
+}

@@ -1,0 +1,75 @@
+//! Copies of present data. Attached pointers keep their device addresses on the device and their host addresses here.
+
+use super::{Construct, Variable};
+use crate::device::{Channel, Device, Mapping};
+use crate::error::{Result, print_line};
+use crate::flags::Flags;
+use crate::settings::SETTINGS;
+use crate::span::Span;
+
+impl Construct {
+    pub fn update(&mut self, flags: Flags, variable: Variable) -> Result {
+        let Some(device) = self.device_for(variable)?.filter(|_| variable.span.bytes > 0) else { return Ok(()) };
+        let mut table = device.table.lock();
+        match variable.find(flags | Flags::PRESENT, device, &mut table)? {
+            Some(mapping) if flags.contains(Flags::TO) => self.upload(device, variable, mapping),
+            Some(mapping) => self.download(device, variable, mapping),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn upload(&self, device: &'static Device, variable: Variable, mapping: &Mapping) -> Result {
+        let channel = self.announce(device, "upload", variable)?;
+        let (host, target) = (variable.span, mapping.device_address(variable.span.start));
+        if mapping.attachments_in(host).next().is_none() {
+            return channel.upload(host, target);
+        }
+        channel.settle(host)?;
+        let mut bytes = host.to_vec();
+        for (place, attachment) in mapping.attachments_in(host) {
+            let shared = place.intersection(host);
+            let image = &attachment.image[shared.start - place.start..][..shared.bytes];
+            bytes[shared.start - host.start..][..shared.bytes].copy_from_slice(image);
+        }
+        channel.upload(Span::of(&bytes), target)
+    }
+
+    pub(super) fn download(&self, device: &'static Device, variable: Variable, mapping: &Mapping) -> Result {
+        let holes: Vec<_> = mapping.attachments_in(variable.span).map(|(place, _)| place).collect();
+        let source = mapping.device_address(variable.span.start);
+        self.announce(device, "download", variable)?.download(variable.span, source, &holes)
+    }
+
+    /// Copies host memory to a device address, whether or not either is mapped.
+    pub fn copy_to_device(&mut self, to: usize, from: Variable) -> Result {
+        match self.device()?.filter(|_| from.span.bytes > 0) {
+            Some(device) => self.announce(device, "upload", from)?.upload(from.span, to),
+            None => self.copy_on_device(Span::new(to, from.span.bytes), from.span.start),
+        }
+    }
+
+    pub fn copy_from_device(&mut self, to: Variable, from: usize) -> Result {
+        match self.device()?.filter(|_| to.span.bytes > 0) {
+            Some(device) => self.announce(device, "download", to)?.download(to.span, from, &[]),
+            None => self.copy_on_device(to.span, from),
+        }
+    }
+
+    /// Either address may be on another device.
+    pub fn copy_on_device(&mut self, to: Span, from: usize) -> Result {
+        match self.channel()? {
+            _ if to.bytes == 0 || to.start == from => {}
+            Some(channel) => channel.copy(to, from)?,
+            None => to.copy_from(from),
+        }
+        Ok(())
+    }
+
+    fn announce(&self, device: &'static Device, direction: &str, Variable { name, span }: Variable) -> Result<Channel> {
+        if SETTINGS.notify_transfers {
+            let Construct { site, queue, .. } = self;
+            print_line(format_args!("{direction} {site} variable={name} bytes={} queue={queue}", span.bytes));
+        }
+        Channel::open(device, self.queue)
+    }
+}

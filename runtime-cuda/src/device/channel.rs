@@ -1,0 +1,175 @@
+//! Transfers in the order of one queue.
+//!
+//! An upload has read its source when it returns. A download into ordinary memory would make the host wait for the
+//! queue, so an asynchronous one lands in pinned memory, and the queue itself then delivers it.
+
+use parking_lot::Mutex;
+
+use super::pipeline::{self, Direction};
+use super::queue::Fence;
+use super::{Block, Device, Queue, QueueName};
+use crate::backend::backend;
+use crate::error::{Result, refuse};
+use crate::span::Span;
+
+const LARGEST_STAGED_PIECE: usize = 4 << 20;
+/// Below this, asking the driver whether the program has pinned the memory costs more than it can save.
+const SMALLEST_DIRECT: usize = 64 << 10;
+const SMALLEST_PIPELINED: usize = 8 << 20;
+/// A pipelined transfer makes the host wait, which an asynchronous one accepts only when staging it whole costs more.
+const SMALLEST_PIPELINED_ASYNCHRONOUS: usize = 64 << 20;
+
+/// The host memory that enqueued downloads have yet to write.
+#[derive(Default)]
+pub struct Deliveries(Mutex<Vec<(Span, Fence)>>);
+
+impl Deliveries {
+    const MOST: usize = 1024;
+
+    fn add(&self, span: Span, fence: Fence) -> Result {
+        let mut pending = self.0.lock();
+        if pending.len() >= Self::MOST {
+            pending.drain(..).try_for_each(|(_, fence)| fence.wait())?;
+        }
+        pending.push((span, fence));
+        Ok(())
+    }
+
+    /// Waits for those that write to `span`, but for those of `ordered`.
+    fn settle(&self, span: Span, ordered: Option<&Queue>) -> Result {
+        let mut pending = self.0.lock();
+        pending.retain(|(_, fence)| !fence.has_passed());
+        let is_ordered = |fence: &Fence| ordered.is_some_and(|queue| std::ptr::eq(queue, fence.queue));
+        let mut conflicts = pending.iter().filter(|(target, fence)| target.overlaps(span) && !is_ordered(fence));
+        conflicts.try_for_each(|(_, fence)| fence.wait())
+    }
+}
+
+/// A queue of the calling thread's active device. When it is synchronous, each operation is complete on return.
+#[derive(Clone, Copy)]
+pub struct Channel {
+    pub device: &'static Device,
+    pub queue: &'static Queue,
+    pub synchronous: bool,
+}
+
+impl Channel {
+    pub fn open(device: &'static Device, name: QueueName) -> Result<Self> {
+        device.activate()?;
+        Ok(Channel { device, queue: device.queues.get(name)?, synchronous: !matches!(name, QueueName::Numbered(_)) })
+    }
+
+    /// Follows anything that is enqueued.
+    pub fn finish(self) -> Result {
+        if self.synchronous {
+            return self.queue.synchronize();
+        }
+        self.queue.fence();
+        Ok(())
+    }
+
+    /// Copies between places that need no staging.
+    pub fn copy(self, to: Span, from: usize) -> Result {
+        backend().copy(self.queue.stream(), to, from)?;
+        self.finish()
+    }
+
+    pub fn zero(self, span: Span) -> Result {
+        backend().zero(self.queue.stream(), span)?;
+        self.finish()
+    }
+
+    /// Waits until the host's `span` holds what earlier downloads bring to it.
+    pub fn settle(self, span: Span) -> Result {
+        self.device.deliveries.settle(span, None)
+    }
+
+    pub fn upload(self, host: Span, device: usize) -> Result {
+        self.settle(host)?;
+        if is_direct(host) {
+            return self.copy(Span::new(device, host.bytes), host.start);
+        }
+        if self.is_pipelined(host) {
+            return pipeline::transfer(self, Direction::Up, host, device);
+        }
+        self.stage(host, device)?;
+        self.finish()
+    }
+
+    /// Enqueues an upload from a copy of `host`, and never waits for it.
+    pub fn stage(self, host: Span, device: usize) -> Result {
+        host.pieces(LARGEST_STAGED_PIECE).try_for_each(|piece| {
+            let staged = self.pin(piece.bytes)?;
+            staged.span().copy_from(piece.start);
+            let target = Span::new(host.rebase(piece.start, device), piece.bytes);
+            backend().copy(self.queue.stream(), target, staged.address())?;
+            self.device.pinned.give(staged, vec![self.queue.fence()])
+        })
+    }
+
+    /// Leaves the host's `holes`, which are in ascending order, as they are.
+    pub fn download(self, host: Span, device: usize, holes: &[Span]) -> Result {
+        if holes.is_empty() {
+            if is_direct(host) {
+                self.device.deliveries.settle(host, Some(self.queue))?;
+                backend().copy(self.queue.stream(), host, device)?;
+                return if self.synchronous {
+                    self.finish()
+                } else {
+                    self.device.deliveries.add(host, self.queue.fence())
+                };
+            }
+            if self.is_pipelined(host) {
+                self.settle(host)?;
+                return pipeline::transfer(self, Direction::Down, host, device);
+            }
+        }
+        host.pieces(LARGEST_STAGED_PIECE).try_for_each(|piece| {
+            let staged = self.pin(piece.bytes)?;
+            backend().copy(self.queue.stream(), staged.span(), host.rebase(piece.start, device))?;
+            self.finish()?;
+            self.deliver(staged, piece, holes)
+        })
+    }
+
+    /// Copies `staged` to the host once the work that [`Self::finish`] followed is done, and releases it.
+    pub fn deliver(self, staged: Block, host: Span, holes: &[Span]) -> Result {
+        let (source, parts) = (staged.address(), host.without(holes.iter().copied()));
+        let copy = move || parts.iter().for_each(|part| part.copy_from(host.rebase(part.start, source)));
+        self.device.deliveries.settle(host, Some(self.queue))?;
+        if self.synchronous {
+            copy();
+            return self.unpin(staged);
+        }
+        backend().call(self.queue.stream(), Box::new(copy))?;
+        let fence = self.queue.fence();
+        self.device.deliveries.add(host, fence)?;
+        self.device.pinned.give(staged, vec![fence])
+    }
+
+    pub fn pin(self, bytes: usize) -> Result<Block> {
+        match self.device.pinned.take(bytes, None)? {
+            Some(block) => Ok(block),
+            None => refuse!("out of page-locked host memory: a transfer needs {bytes} bytes"),
+        }
+    }
+
+    /// Releases pinned memory that no enqueued work uses.
+    pub(super) fn unpin(self, block: Block) -> Result {
+        self.device.pinned.give(block, Vec::new())
+    }
+
+    /// Releases device memory that only this queue has used, after [`Self::finish`].
+    pub fn release(self, block: Block) -> Result {
+        self.device.memory.give(block, if self.synchronous { Vec::new() } else { vec![self.queue.fence()] })
+    }
+
+    fn is_pipelined(self, host: Span) -> bool {
+        host.bytes >= if self.synchronous { SMALLEST_PIPELINED } else { SMALLEST_PIPELINED_ASYNCHRONOUS }
+    }
+}
+
+/// Whether the program has pinned this memory itself, and so asks for transfers straight from and to it.
+fn is_direct(host: Span) -> bool {
+    host.bytes >= SMALLEST_DIRECT && backend().is_pinned(host.start) && backend().is_pinned(host.end() - 1)
+}

@@ -1,0 +1,199 @@
+//! The table of present data, found by host address, by the pointer it was mapped from, or by device address.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Block;
+use crate::span::Span;
+
+pub enum Origin {
+    /// Mapped by the program, and freed when its counts reach zero.
+    Mapped(Block),
+    /// A declared global, present for the whole run.
+    Declared,
+    /// The program's own device memory, present until the program says otherwise.
+    Associated,
+}
+
+/// A pointer or descriptor whose device copy holds a device address.
+pub struct Attachment {
+    /// The bytes of the device copy.
+    pub image: Vec<u8>,
+    pub count: usize,
+}
+
+pub struct Mapping {
+    pub host: Span,
+    pub device: usize,
+    pub origin: Origin,
+    pub structured: usize,
+    pub dynamic: usize,
+    /// By host address.
+    pub attachments: BTreeMap<usize, Attachment>,
+    /// Tells this mapping from any other that the same bytes have had. The table sets it.
+    pub serial: u64,
+    pub name: String,
+    pub site: String,
+    /// The pointers outside `host` that it was mapped from.
+    bases: Vec<usize>,
+}
+
+impl Mapping {
+    pub fn new(host: Span, device: usize, origin: Origin, name: String, site: String) -> Self {
+        let (attachments, bases) = Default::default();
+        Mapping { host, device, origin, structured: 0, dynamic: 0, attachments, serial: 0, name, site, bases }
+    }
+
+    pub fn device_address(&self, host: usize) -> usize {
+        self.host.rebase(host, self.device)
+    }
+
+    pub fn device_span(&self) -> Span {
+        Span::new(self.device, self.host.bytes)
+    }
+
+    pub fn is_unused(&self) -> bool {
+        matches!(self.origin, Origin::Mapped(_)) && self.structured == 0 && self.dynamic == 0
+    }
+
+    /// The attachments that overlap `span`, in ascending order, each with its place on the host.
+    pub fn attachments_in(&self, span: Span) -> impl Iterator<Item = (Span, &Attachment)> {
+        let from = self.attachments.range(..=span.start).next_back().map_or(span.start, |(&start, _)| start);
+        let placed = self.attachments.range(from..span.end());
+        placed
+            .map(|(&start, attachment)| (Span::new(start, attachment.image.len()), attachment))
+            .filter(move |(place, _)| place.overlaps(span))
+    }
+}
+
+#[derive(Default)]
+pub struct Table {
+    by_host: BTreeMap<usize, Mapping>,
+    /// Each entry is an address and then the host start of its mapping.
+    by_base: BTreeSet<(usize, usize)>,
+    by_device: BTreeSet<(usize, usize)>,
+    changes: u64,
+}
+
+impl Table {
+    /// Grows whenever data comes or goes, or a pointer is detached.
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    pub fn note_change(&mut self) {
+        self.changes += 1;
+    }
+
+    /// The last mapping that shares a byte with `span`. An empty span stands for the byte at its start.
+    pub fn overlapping(&mut self, span: Span) -> Option<&mut Mapping> {
+        let last = span.start.saturating_add(span.bytes.saturating_sub(1));
+        let (_, mapping) = self.by_host.range_mut(..=last).next_back()?;
+        (mapping.host.end() > span.start).then_some(mapping)
+    }
+
+    pub fn containing(&mut self, span: Span) -> Option<&mut Mapping> {
+        self.overlapping(span).filter(|mapping| mapping.host.contains(span))
+    }
+
+    pub fn holding(&self, address: usize) -> Option<&Mapping> {
+        let (_, mapping) = self.by_host.range(..=address).next_back()?;
+        mapping.host.holds(address).then_some(mapping)
+    }
+
+    /// The data that a pointer leads to. A section that was mapped from the pointer wins over a neighbour that merely
+    /// lies at that address, as under a one-based `a = storage - 1`.
+    pub fn target_of(&self, pointer: usize) -> Option<&Mapping> {
+        let holder = self.holding(pointer);
+        if holder.is_some_and(|mapping| mapping.host.start == pointer) {
+            return holder;
+        }
+        let section = self.by_base.range((pointer, 0)..=(pointer, usize::MAX)).next();
+        section.and_then(|(_, start)| self.by_host.get(start)).or(holder)
+    }
+
+    pub fn holding_device_address(&self, address: usize) -> Option<&Mapping> {
+        let (_, start) = self.by_device.range(..=(address, usize::MAX)).next_back()?;
+        self.by_host.get(start).filter(|mapping| mapping.device_span().holds(address))
+    }
+
+    /// `mapping` must overlap nothing that is present.
+    pub fn insert(&mut self, mut mapping: Mapping) -> &mut Mapping {
+        self.changes += 1;
+        mapping.serial = self.changes;
+        self.by_device.insert((mapping.device, mapping.host.start));
+        self.by_host.entry(mapping.host.start).or_insert(mapping)
+    }
+
+    /// Notes that the mapping at `start` is subscripted from `base`, which lies outside it.
+    pub fn add_base(&mut self, start: usize, base: usize) {
+        if let Some(mapping) = self.by_host.get_mut(&start)
+            && self.by_base.insert((base, start))
+        {
+            mapping.bases.push(base);
+        }
+    }
+
+    /// Gives the memory that the mapping owned.
+    pub fn remove(&mut self, start: usize) -> Option<Block> {
+        let mapping = self.by_host.remove(&start)?;
+        self.changes += 1;
+        self.by_device.remove(&(mapping.device, start));
+        for base in mapping.bases {
+            self.by_base.remove(&(base, start));
+        }
+        match mapping.origin {
+            Origin::Mapped(block) => Some(block),
+            Origin::Declared | Origin::Associated => None,
+        }
+    }
+
+    /// Removes all but the declared globals and the data of open constructs.
+    pub fn remove_unheld(&mut self) -> Vec<Block> {
+        let is_unheld = |mapping: &&Mapping| mapping.structured == 0 && !matches!(mapping.origin, Origin::Declared);
+        let starts: Vec<_> = self.by_host.values().filter(is_unheld).map(|mapping| mapping.host.start).collect();
+        starts.into_iter().filter_map(|start| self.remove(start)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn table(spans: &[(usize, usize)]) -> Table {
+        let mut table = Table::default();
+        for &(start, bytes) in spans {
+            let span = Span::new(start, bytes);
+            table.insert(Mapping::new(span, start * 100, Origin::Associated, String::new(), String::new()));
+        }
+        table
+    }
+
+    #[test]
+    fn overlap_is_found_from_either_side_and_from_around() {
+        let mut table = table(&[(100, 50)]);
+        for (start, bytes, overlaps) in
+            [(90, 10, false), (90, 11, true), (149, 9, true), (150, 9, false), (0, 999, true)]
+        {
+            assert_eq!(table.overlapping(Span::new(start, bytes)).is_some(), overlaps, "{start}+{bytes}");
+        }
+        assert!(table.containing(Span::new(90, 20)).is_none());
+        assert!(table.containing(Span::new(149, 0)).is_some());
+        assert!(table.containing(Span::new(150, 0)).is_none());
+    }
+
+    #[test]
+    fn a_section_is_found_from_a_base_inside_its_neighbour() {
+        let mut table = table(&[(100, 50), (150, 50)]);
+        table.add_base(150, 142);
+        assert_eq!(table.target_of(142).unwrap().device_address(142), 15_000 - 8);
+        table.remove(150);
+        assert_eq!(table.target_of(142).unwrap().device_address(142), 10_042);
+    }
+
+    #[test]
+    fn device_addresses_lead_back() {
+        let table = table(&[(100, 50), (200, 8)]);
+        assert_eq!(table.holding_device_address(20_007).unwrap().host.start, 200);
+        assert!(table.holding_device_address(20_008).is_none());
+    }
+}

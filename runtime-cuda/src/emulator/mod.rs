@@ -1,0 +1,132 @@
+//! The back end that runs generated CUDA on the host, built to make the mistakes that a GPU punishes show up here too.
+
+mod block;
+mod kernel;
+pub mod memory;
+pub mod streams;
+
+use std::cell::Cell;
+
+pub use block::{Meeting, Outcome, Request, in_kernel, meet};
+pub use kernel::{Kernel, dynamic_shared_memory};
+
+use crate::backend::{Backend, Description, Event, Memory, Stream, Work};
+use crate::error::{Error, Result};
+use crate::settings::SETTINGS;
+use crate::span::Span;
+use memory::Kind;
+
+/// More than one, so that reductions cross blocks, and few, so that grids which are sized to the device stay small.
+const MULTIPROCESSORS: i32 = 2;
+
+thread_local!(static ACTIVE: Cell<usize> = const { Cell::new(0) });
+
+pub fn active_device() -> usize {
+    ACTIVE.get()
+}
+
+pub struct Emulator;
+
+impl Backend for Emulator {
+    fn device_count(&self) -> Result<usize> {
+        match SETTINGS.emulated_devices {
+            0 => Err(Error::Driver("there is no device, because PRAGMALIFT_EMULATOR_DEVICES is 0".into())),
+            count => Ok(count),
+        }
+    }
+
+    fn describe(&self, _: usize) -> Result<Description> {
+        Ok(Description {
+            name: "pragmalift emulator".into(),
+            vendor: "pragmalift",
+            driver: format!("emulator {}", env!("CARGO_PKG_VERSION")),
+            memory: SETTINGS.emulated_memory,
+            multiprocessors: MULTIPROCESSORS,
+            reaches_host_memory: true,
+        })
+    }
+
+    fn activate(&self, device: usize) -> Result {
+        ACTIVE.set(device);
+        Ok(())
+    }
+
+    fn context(&self) -> Result<usize> {
+        Ok(0)
+    }
+
+    fn shares_symbols(&self) -> bool {
+        true
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        Ok(memory::free_bytes())
+    }
+
+    fn page_bytes(&self, memory: Memory) -> Option<usize> {
+        // Separate device allocations let AddressSanitizer see an overrun.
+        (memory == Memory::Pinned).then_some(256 << 10)
+    }
+
+    fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<usize>> {
+        Ok(memory::allocate(if memory == Memory::Device { Kind::Device } else { Kind::Pinned }, bytes))
+    }
+
+    fn free(&self, _: Memory, address: usize) -> Result {
+        memory::free(address).ok_or_else(|| Error::Driver(format!("{address:#x} was freed twice")))
+    }
+
+    fn discard(&self, span: Span) {
+        span.fill(memory::POISON);
+    }
+
+    fn allocation_at(&self, address: usize) -> Option<Span> {
+        memory::allocation_at(address).map(|allocation| allocation.span)
+    }
+
+    fn is_pinned(&self, address: usize) -> bool {
+        memory::allocation_at(address).is_some_and(|allocation| allocation.kind == Kind::Pinned)
+    }
+
+    fn create_stream(&self) -> Result<Stream> {
+        Ok(streams::create(false))
+    }
+
+    fn copy(&self, stream: Stream, to: Span, from: usize) -> Result {
+        self.call(stream, Box::new(move || to.copy_from(from)))
+    }
+
+    fn zero(&self, stream: Stream, span: Span) -> Result {
+        self.call(stream, Box::new(move || span.fill(0)))
+    }
+
+    fn call(&self, stream: Stream, work: Work) -> Result {
+        streams::enqueue(stream, work)
+    }
+
+    fn is_done(&self, stream: Stream) -> Result<bool> {
+        Ok(streams::poll(streams::end_of(stream)?))
+    }
+
+    fn synchronize(&self, stream: Stream) -> Result {
+        streams::end_of(stream).map(streams::run_to)
+    }
+
+    fn synchronize_all(&self) -> Result {
+        streams::run_all(None);
+        Ok(())
+    }
+
+    fn record(&self, stream: Stream) -> Result<Event> {
+        Ok(Event(streams::end_of(stream)?.to_bits()))
+    }
+
+    fn wait(&self, waiter: Option<Stream>, event: Event) -> Result {
+        let point = streams::Point::from_bits(event.0);
+        match waiter {
+            Some(stream) => streams::follow(stream, point)?,
+            None => streams::run_to(point),
+        }
+        Ok(())
+    }
+}

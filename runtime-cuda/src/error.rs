@@ -1,0 +1,113 @@
+//! Errors, the places they are reported at, and how one ends the program.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_char};
+use std::fmt;
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Error {
+    /// The program asked for something that the specifications forbid or the device cannot give.
+    Program(String),
+    /// The driver refused a call, or there is no driver.
+    Driver(String),
+    /// A kernel faulted, which the driver reports at some later call.
+    Kernel(String),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Error::Program(message) | Error::Driver(message) => formatter.write_str(message),
+            Error::Kernel(cause) => write!(
+                formatter,
+                "a kernel failed: {cause}. Check its subscripts, and that every pointer it follows is present on the \
+                 device; compute-sanitizer shows the access"
+            ),
+        }
+    }
+}
+
+/// Returns an [`Error::Program`] with a formatted message.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::error::Error::Program(format!($($message)*)))
+    };
+}
+pub(crate) use refuse;
+
+/// A C string that outlives the construct it was passed to. It is read only when a message needs it.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Text(*const c_char);
+
+impl Text {
+    pub const fn of(text: &'static CStr) -> Self {
+        Text(text.as_ptr())
+    }
+
+    fn read(&self) -> &CStr {
+        // SAFETY: the C interface asks for a terminated string that lives until its construct ends.
+        if self.0.is_null() { c"?" } else { unsafe { CStr::from_ptr(self.0) } }
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || self.read() == other.read()
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.read().to_string_lossy())
+    }
+}
+
+/// Where the program called the runtime from.
+#[derive(Clone, Copy)]
+pub enum Site {
+    Line(Text, i32),
+    Routine(&'static str),
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Site::Line(file, line) => write!(formatter, "{file}:{line}"),
+            Site::Routine(name) => formatter.write_str(name),
+        }
+    }
+}
+
+static FAILED: AtomicBool = AtomicBool::new(false);
+
+/// True once the program is on its way out, when destructors and exit handlers must not start more device work.
+pub fn has_failed() -> bool {
+    FAILED.load(Ordering::Relaxed)
+}
+
+/// Prints one line in one write, so that the lines of several threads do not mix.
+pub fn print_line(line: fmt::Arguments) {
+    // A closed stderr leaves nowhere to report to.
+    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// Reports the first error of the process and ends it with status 1.
+pub fn fail(site: impl fmt::Display, message: impl fmt::Display) -> ! {
+    thread_local!(static EXITING: Cell<bool> = const { Cell::new(false) });
+    if EXITING.replace(true) {
+        // SAFETY: `_exit` has no preconditions; calling `exit` from an exit handler would be undefined.
+        unsafe { libc::_exit(1) }
+    }
+    if FAILED.swap(true, Ordering::Relaxed) {
+        loop {
+            std::thread::park();
+        }
+    }
+    print_line(format_args!("{site}: error: {message}"));
+    std::process::exit(1)
+}

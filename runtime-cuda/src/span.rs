@@ -1,0 +1,116 @@
+//! A run of bytes in host or device memory.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: usize,
+    pub bytes: usize,
+}
+
+impl Span {
+    pub fn new(start: usize, bytes: usize) -> Self {
+        Span { start, bytes }
+    }
+
+    pub fn between(start: usize, end: usize) -> Self {
+        Span { start, bytes: end.saturating_sub(start) }
+    }
+
+    pub fn of(bytes: &[u8]) -> Self {
+        Span::new(bytes.as_ptr() as usize, bytes.len())
+    }
+
+    pub fn end(self) -> usize {
+        self.start.saturating_add(self.bytes)
+    }
+
+    pub fn holds(self, address: usize) -> bool {
+        self.start <= address && address < self.end()
+    }
+
+    pub fn contains(self, other: Span) -> bool {
+        self.start <= other.start && other.end() <= self.end()
+    }
+
+    pub fn intersection(self, other: Span) -> Span {
+        Span::between(self.start.max(other.start), self.end().min(other.end()))
+    }
+
+    pub fn overlaps(self, other: Span) -> bool {
+        self.intersection(other).bytes > 0
+    }
+
+    /// Consecutive parts of at most `bytes` each.
+    pub fn pieces(self, bytes: usize) -> impl Iterator<Item = Span> {
+        (self.start..self.end()).step_by(bytes).map(move |start| Span::new(start, bytes).intersection(self))
+    }
+
+    /// What is left without `holes`, which are in ascending order.
+    pub fn without(self, holes: impl IntoIterator<Item = Span>) -> Vec<Span> {
+        let mut parts = Vec::new();
+        let mut start = self.start;
+        for hole in holes {
+            parts.push(Span::between(start, hole.start).intersection(self));
+            start = start.max(hole.end());
+        }
+        parts.push(Span::between(start, self.end()));
+        parts.retain(|part| part.bytes > 0);
+        parts
+    }
+
+    /// The address that is to `origin` as `address` is to this span's start. `address` may lie outside the span.
+    pub fn rebase(self, address: usize, origin: usize) -> usize {
+        origin.wrapping_add(address.wrapping_sub(self.start))
+    }
+
+    /// Fills this host memory from the host memory at `source`.
+    pub fn copy_from(self, source: usize) {
+        if self.bytes > 0 {
+            // SAFETY: both ranges are valid under the crate's rule for addresses, and `copy` allows an overlap.
+            unsafe { std::ptr::copy(source as *const u8, self.start as *mut u8, self.bytes) }
+        }
+    }
+
+    /// Sets each byte of this host memory.
+    pub fn fill(self, byte: u8) {
+        if self.bytes > 0 {
+            // SAFETY: the range is valid under the crate's rule for addresses.
+            unsafe { std::ptr::write_bytes(self.start as *mut u8, byte, self.bytes) }
+        }
+    }
+
+    /// Whether this host memory, which is not empty, holds `bytes`.
+    pub fn equals(self, bytes: &[u8]) -> bool {
+        // SAFETY: the range is valid under the crate's rule for addresses.
+        bytes == unsafe { std::slice::from_raw_parts(self.start as *const u8, self.bytes) }
+    }
+
+    /// A copy of this host memory.
+    pub fn to_vec(self) -> Vec<u8> {
+        let mut copy = vec![0; self.bytes];
+        Span::new(copy.as_mut_ptr() as usize, self.bytes).copy_from(self.start);
+        copy
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn holes_may_straddle_either_end() {
+        let holes = [Span::new(4, 8), Span::new(20, 4), Span::new(24, 2), Span::new(38, 8), Span::new(60, 8)];
+        assert_eq!(Span::new(10, 30).without(holes), [Span::between(12, 20), Span::between(26, 38)]);
+    }
+
+    #[test]
+    fn the_last_piece_is_short() {
+        let pieces: Vec<_> = Span::new(3, 10).pieces(4).collect();
+        assert_eq!(pieces, [Span::new(3, 4), Span::new(7, 4), Span::new(11, 2)]);
+    }
+
+    #[test]
+    fn neighbours_do_not_overlap() {
+        assert!(!Span::new(0, 8).overlaps(Span::new(8, 8)));
+        assert!(Span::new(0, 9).overlaps(Span::new(8, 8)));
+    }
+}
