@@ -6,6 +6,7 @@
 #include "pragmalift/global.cuh"
 #include "pragmalift/launch.cuh"
 #include "pragmalift/query.cuh"
+#include "pragmalift/rebind.cuh"
 #include "pragmalift/reduce.cuh"
 #include "pragmalift/rows.cuh"
 #include "pragmalift/scratch.cuh"

@@ -123,6 +123,8 @@ void *pl_launch(int line, const unsigned grid[3], const unsigned block[3]);
 /* Ends the program with `message` at the construct's file and line. */
 void pl_fail(const char *message);
 
+#include "pragmalift/host.h"
+
 #ifdef __cplusplus
 }
 #endif

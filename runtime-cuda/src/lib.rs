@@ -7,12 +7,14 @@
 //! that the bytes it names are valid for as long as the directive or routine needs them.
 
 mod api;
+mod array;
 mod backend;
 mod construct;
 mod device;
 mod emulator;
 mod error;
 mod flags;
+mod gfortran;
 mod globals;
 mod selection;
 mod settings;

@@ -10,12 +10,14 @@ macro_rules! export {
     )*};
 }
 
+mod arrays;
 mod cuda_properties;
 mod cuda_runtime;
 mod cuda_streams;
 mod directives;
 mod emulator;
 mod fortran;
+mod fortran_directives;
 mod openacc;
 mod openacc_data;
 mod openmp;

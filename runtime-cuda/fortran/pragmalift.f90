@@ -1,0 +1,114 @@
+! What generated Fortran calls. pragmalift.h describes the procedures that have the same names in C.
+!
+! A variable crosses as a view. The procedures without bind(c) take gfortran's own descriptors, so no argument is ever
+! copied, and `target` makes the compiler assume that any later call may read or write the variable. An argument named
+! `number` may have any kind.
+module pragmalift
+  use, intrinsic :: iso_c_binding, only: pl_int => c_int, pl_long => c_long_long, pl_pointer => c_ptr
+  implicit none
+
+  integer(pl_int), parameter :: PL_ALLOCATE = 0, PL_TO = 1, PL_FROM = 2, PL_TO_FROM = 3, PL_PRESENT = 4
+  integer(pl_int), parameter :: PL_IF_PRESENT = 8, PL_ZERO = 16, PL_ALWAYS = 32, PL_FINALIZE = 64, PL_ONE_COUNT = 256
+  integer(pl_int), parameter :: PL_DEFAULT_QUEUE = -1, PL_DEFAULT_TYPE = 1, PL_HOST = 2, PL_GPU = 4
+
+  type, bind(c) :: pl_dimension
+    integer(pl_long) :: lower, extent, stride
+  end type
+
+  type, bind(c) :: pl_array
+    type(pl_pointer) :: first
+    integer(pl_long) :: element_bytes, rank
+    type(pl_dimension) :: dimensions(15)
+  end type
+
+  abstract interface
+    subroutine pl_plain_call() bind(c)
+    end subroutine
+
+    subroutine pl_number_call(number)
+      type(*), intent(in) :: number(..)
+    end subroutine
+
+    ! With a section, only that part of the variable is meant.
+    subroutine pl_data_call(flags, name, variable, section)
+      import
+      integer(pl_int), value :: flags
+      character(*), intent(in) :: name
+      type(pl_array) :: variable
+      type(pl_array), optional :: section
+    end subroutine
+
+    ! `target` is a pointer or allocatable component of `holder`.
+    subroutine pl_attach_call(name, holder, target)
+      import
+      character(*), intent(in) :: name
+      type(pl_array) :: holder, target
+    end subroutine
+  end interface
+
+  procedure(pl_plain_call), bind(c) :: pl_end, pl_wait_all, pl_own_queue, pl_init, pl_shutdown, pl_set_device
+  procedure(pl_number_call) :: pl_if, pl_select, pl_device, pl_async, pl_wait, pl_wait_device, pl_set_default_queue
+  procedure(pl_data_call) :: pl_map, pl_map_implicitly, pl_enter, pl_exit, pl_update
+  procedure(pl_attach_call) :: pl_attach, pl_enter_attach
+
+  interface
+    ! An absent or unallocated variable has a null view. Lower bounds are 1 unless they are given.
+    type(pl_array) function pl_view(variable, lower_bounds, assumed_size)
+      import
+      type(*), optional, target :: variable(..)
+      type(*), optional, intent(in) :: lower_bounds(..), assumed_size
+    end function
+
+    ! The same for a variable of any derived type.
+    type(pl_array) function pl_object_view(variable, lower_bounds, assumed_size)
+      import
+      class(*), target :: variable(..)
+      type(*), optional, intent(in) :: lower_bounds(..), assumed_size
+    end function
+
+    type(pl_pointer) function pl_first(view)
+      import
+      type(pl_array) :: view
+    end function
+
+    integer(pl_long) function pl_integer(number)
+      import
+      type(*), intent(in) :: number(..)
+    end function
+
+    subroutine pl_begin(file, number)
+      character(*), intent(in) :: file
+      type(*), intent(in) :: number(..)
+    end subroutine
+
+    logical(4) function pl_offloaded()
+    end function
+
+    subroutine pl_exit_detach(flags, name, holder, target)
+      import
+      integer(pl_int), value :: flags
+      character(*), intent(in) :: name
+      type(pl_array) :: holder, target
+    end subroutine
+
+    subroutine pl_preserve(view)
+      import
+      type(pl_array) :: view
+    end subroutine
+
+    type(pl_pointer) function pl_device_address(flags, name, address)
+      import
+      integer(pl_int), value :: flags
+      character(*), intent(in) :: name
+      type(pl_pointer), value :: address
+    end function
+
+    ! The view of a contiguous variable's device copy.
+    type(pl_array) function pl_device_view(flags, name, view)
+      import
+      integer(pl_int), value :: flags
+      character(*), intent(in) :: name
+      type(pl_array) :: view
+    end function
+  end interface
+end module

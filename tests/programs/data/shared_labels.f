@@ -1,0 +1,26 @@
+C     Checks generated calls in fixed form (OpenMP): long names, labels
+C     that a host loop shares with a region, and a false condition.
+      PROGRAM LABELS
+      PARAMETER (NX = 301, NY = 7)
+      DOUBLE PRECISION A_FIELD_WHOSE_NAME_TAKES_MOST_OF_A_LINE(NX,NY)
+      DOUBLE PRECISION SCALE
+      INTEGER KOUNT(NX)
+      DATA KOUNT /NX*0/
+      SCALE = -1
+      DO 10 J = 1, NY
+C$OMP TARGET TEAMS DISTRIBUTE PARALLEL DO IF(J .NE. 3) PRIVATE(SCALE)
+C$OMP+ MAP(FROM: A_FIELD_WHOSE_NAME_TAKES_MOST_OF_A_LINE(1:NX,J:J))
+C$OMP+ DEPEND(INOUT: A_FIELD_WHOSE_NAME_TAKES_MOST_OF_A_LINE, KOUNT)
+      DO 10 I = 1, NX
+      SCALE = 0.5D0*J
+      KOUNT(I) = KOUNT(I) + 1
+   10 A_FIELD_WHOSE_NAME_TAKES_MOST_OF_A_LINE(I,J) = SCALE*I            00000170
+      IF (SCALE .NE. -1) ERROR STOP 1
+      DO 20 J = 1, NY
+      DO 20 I = 1, NX
+      IF (KOUNT(I) .NE. NY) ERROR STOP 2
+      IF (A_FIELD_WHOSE_NAME_TAKES_MOST_OF_A_LINE(I,J) .NE. 0.5D0*I*J)
+     &   ERROR STOP 3
+   20 CONTINUE
+      PRINT '(A)', 'ok'
+      END
