@@ -3,6 +3,8 @@
 use crate::span::Span;
 
 pub const MOST_DIMENSIONS: usize = 15;
+/// The limit of CUDA's two-dimensional copies.
+const LARGEST_PITCH: isize = i32::MAX as isize;
 
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
@@ -20,6 +22,42 @@ pub struct Array {
     pub element_bytes: usize,
     pub rank: usize,
     pub dimensions: [Dimension; MOST_DIMENSIONS],
+}
+
+/// Runs of one length at equal distances, which one transfer can move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rows {
+    pub first: Span,
+    pub pitch: usize,
+    pub count: usize,
+}
+
+impl Rows {
+    /// The same number of such runs, with no gaps, from `start` on.
+    pub fn packed_at(self, start: usize) -> Self {
+        Rows { first: Span::new(start, self.first.bytes), pitch: self.first.bytes, ..self }
+    }
+
+    pub fn moved_to(self, start: usize) -> Self {
+        Rows { first: Span::new(start, self.first.bytes), ..self }
+    }
+
+    pub fn bytes(self) -> usize {
+        self.first.bytes * self.count
+    }
+
+    pub fn hull(self) -> Span {
+        Span::new(self.first.start, self.count.saturating_sub(1) * self.pitch + self.first.bytes)
+    }
+
+    pub fn runs(self) -> impl Iterator<Item = Span> {
+        (0..self.count).map(move |row| Span::new(self.first.start + row * self.pitch, self.first.bytes))
+    }
+
+    /// Fills this host memory from host memory of the same shape.
+    pub fn copy_from(self, source: Rows) {
+        self.runs().zip(source.runs()).for_each(|(to, from)| to.copy_from(from.start));
+    }
 }
 
 impl Array {
@@ -65,7 +103,21 @@ impl Array {
 
     /// Each run of adjacent elements.
     pub fn runs(&self) -> impl Iterator<Item = Span> + use<> {
-        let (first, (bytes, repeats)) = (self.first, self.pattern());
+        self.sheets().flat_map(Rows::runs)
+    }
+
+    /// The runs, in as few groups as their distances allow.
+    pub fn sheets(&self) -> impl Iterator<Item = Rows> + use<> {
+        let (bytes, repeats) = self.pattern();
+        let mut rest = repeats.into_iter().peekable();
+        let mut rows = Rows { first: Span::new(self.first, bytes), pitch: bytes, count: 1 };
+        if let Some(dimension) = rest.next_if(|it| (bytes as isize..=LARGEST_PITCH).contains(&it.stride)) {
+            (rows.pitch, rows.count) = (dimension.stride as usize, dimension.extent as usize);
+            while let Some(dimension) = rest.next_if(|it| it.stride as usize == rows.pitch.wrapping_mul(rows.count)) {
+                rows.count = rows.count.wrapping_mul(dimension.extent as usize);
+            }
+        }
+        let repeats: Vec<_> = rest.collect();
         let count = if self.hull().bytes == 0 { 0 } else { repeats.iter().map(|dimension| dimension.extent).product() };
         (0..count).map(move |mut index: isize| {
             let offset = repeats.iter().map(|dimension| {
@@ -73,7 +125,7 @@ impl Array {
                 index /= dimension.extent;
                 subscript * dimension.stride
             });
-            Span::new(first.wrapping_add_signed(offset.sum()), bytes)
+            rows.moved_to(rows.first.start.wrapping_add_signed(offset.sum()))
         })
     }
 }
@@ -97,6 +149,12 @@ mod tests {
         let reversed = array(&[(2, 4), (2, -40)]);
         assert_eq!(reversed.hull(), Span::between(960, 1008));
         assert_eq!(reversed.runs().collect::<Vec<_>>(), [Span::new(1000, 8), Span::new(960, 8)]);
+    }
+
+    #[test]
+    fn a_face_of_a_block_is_one_sheet() {
+        let sheets: Vec<_> = array(&[(1, 4), (5, 40), (3, 200)]).sheets().collect();
+        assert_eq!(sheets, [Rows { first: Span::new(1000, 4), pitch: 40, count: 15 }]);
     }
 
     #[test]

@@ -1,7 +1,8 @@
 //! Data clauses on sections that may have gaps. `pragmalift/host.h` documents each function.
 
-use super::directives::{pl_enter, pl_exit, pl_fail, pl_map, pl_preserve, pl_update};
+use super::directives::{pl_enter, pl_exit, pl_fail, pl_map, pl_preserve,innermost(|construct| section.sheets().try_for_each(|rows| construct.update_rows(flags, name, rows)));
 use crate::array::{Array, Dimension};
+use crate::construct::stack::innermost;
 use crate::error::Text;
 use crate::flags::Flags;
 use crate::span::Span;

@@ -8,6 +8,7 @@ use std::sync::{LazyLock, OnceLock};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
 use super::{Backend, Description, Event, Memory, Stream, Work};
+use crate::array::Rows;
 use crate::error::{Error, Result};
 use crate::span::Span;
 
@@ -198,6 +199,28 @@ impl Backend for Cuda {
 
     fn copy(&self, stream: Stream, to: Span, from: usize) -> Result {
         call!(cuMemcpyAsync(to.start as u64, from as u64, to.bytes, raw(stream)))
+    }
+
+    fn copy_rows(&self, stream: Stream, to: Rows, from: Rows) -> Result {
+        let copy = sys::CUDA_MEMCPY2D {
+            srcXInBytes: 0,
+            srcY: 0,
+            srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+            srcHost: null_mut(),
+            srcDevice: from.first.start as u64,
+            srcArray: null_mut(),
+            srcPitch: from.pitch,
+            dstXInBytes: 0,
+            dstY: 0,
+            dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+            dstHost: null_mut(),
+            dstDevice: to.first.start as u64,
+            dstArray: null_mut(),
+            dstPitch: to.pitch,
+            WidthInBytes: to.first.bytes,
+            Height: to.count,
+        };
+        call!(cuMemcpy2DAsync_v2(&copy, raw(stream)))
     }
 
     fn zero(&self, stream: Stream, span: Span) -> Result {

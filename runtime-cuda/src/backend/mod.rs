@@ -4,6 +4,7 @@ mod cuda;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::array::Rows;
 use crate::emulator::Emulator;
 use crate::error::Result;
 use crate::span::Span;
@@ -66,6 +67,8 @@ pub trait Backend: Sync {
     fn create_stream(&self) -> Result<Stream>;
     /// Either side may be any kind of memory, and both stay in use until the stream has passed the copy.
     fn copy(&self, stream: Stream, to: Span, from: usize) -> Result;
+    /// The same for runs of equal length and number.
+    fn copy_rows(&self, stream: Stream, to: Rows, from: Rows) -> Result;
     fn zero(&self, stream: Stream, span: Span) -> Result;
     /// Runs `work`, which must not call the back end, on the host in stream order.
     fn call(&self, stream: Stream, work: Work) -> Result;

@@ -1,8 +1,9 @@
 //! Copies of present data. Attached pointers keep their device addresses on the device and their host addresses here.
 
 use super::{Construct, Variable};
+use crate::array::Rows;
 use crate::device::{Channel, Device, Mapping};
-use crate::error::{Result, print_line};
+use crate::error::{Result, Text, print_line};
 use crate::flags::Flags;
 use crate::settings::SETTINGS;
 use crate::span::Span;
@@ -16,6 +17,23 @@ impl Construct {
             Some(mapping) => self.download(device, variable, mapping),
             None => Ok(()),
         }
+    }
+
+    /// An update of a section that may have gaps.
+    pub fn update_rows(&mut self, flags: Flags, name: Text, rows: Rows) -> Result {
+        let hull = Variable { name, span: rows.hull() };
+        if let Some(device) = self.device_for(hull)?.filter(|_| rows.count > 1)
+            && let Some(mapping) = device.table.lock().containing(hull.span)
+            && mapping.attachments_in(hull.span).next().is_none()
+        {
+            let (moved, first) = (Variable::new(name, hull.span.start, rows.bytes()), mapping.device_address(hull.span.start));
+            return if flags.contains(Flags::TO) {
+                self.announce(device, "upload", moved)?.upload_rows(rows, first)
+            } else {
+                self.announce(device, "download", moved)?.download_rows(rows, first)
+            };
+        }
+        rows.runs().try_for_each(|span| self.update(flags, Variable { name, span }))
     }
 
     pub(super) fn upload(&self, device: &'static Device, variable: Variable, mapping: &Mapping) -> Result {

@@ -1,3 +1,8 @@
+        self.deliver_by(staged, host, move || )
+    }
+
+    /// The same, where `copy` writes somewhere in `host`.
+    pub(super) fn deliver_by(self, staged: Block, host: Span, copy: impl FnOnce() + Send + 'static) -> Result {
 //! Transfers in the order of one queue.
 //!
 //! An upload has read its source when it returns. A download into ordinary memory would make the host wait for the

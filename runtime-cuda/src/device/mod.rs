@@ -4,6 +4,7 @@ mod channel;
 mod pipeline;
 mod pool;
 mod queue;
+mod rows;
 mod table;
 
 use std::collections::BTreeMap;

@@ -10,6 +10,7 @@ use std::cell::Cell;
 pub use block::{Meeting, Outcome, Request, in_kernel, meet};
 pub use kernel::{Kernel, dynamic_shared_memory};
 
+use crate::array::Rows;
 use crate::backend::{Backend, Description, Event, Memory, Stream, Work};
 use crate::error::{Error, Result};
 use crate::settings::SETTINGS;
@@ -93,6 +94,10 @@ impl Backend for Emulator {
     }
 
     fn copy(&self, stream: Stream, to: Span, from: usize) -> Result {
+        self.call(stream, Box::new(move || to.copy_from(from)))
+    }
+
+    fn copy_rows(&self, stream: Stream, to: Rows, from: Rows) -> Result {
         self.call(stream, Box::new(move || to.copy_from(from)))
     }
 
