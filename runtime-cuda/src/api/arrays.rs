@@ -1,6 +1,6 @@
 //! Data clauses on sections that may have gaps. `pragmalift/host.h` documents each function.
 
-use super::directives::{pl_enter, pl_exit, pl_fail, pl_map, pl_preserve,innermost(|construct| section.sheets().try_for_each(|rows| construct.update_rows(flags, name, rows)));
+use super::directives::{pl_enter, pl_exit, pl_fail, pl_map, pl_preserve};
 use crate::array::{Array, Dimension};
 use crate::construct::stack::innermost;
 use crate::error::Text;
@@ -42,7 +42,7 @@ export! {
     }
 
     fn pl_update_array(flags: Flags, name: Text, section: Array) {
-        section.runs().for_each(|run| pl_update(flags, name, run.start, run.bytes));
+        innermost(|construct| section.sheets().try_for_each(|rows| construct.update_rows(flags, name, rows)));
     }
 
     fn pl_preserve_array(section: Array) {

@@ -26,7 +26,8 @@ impl Construct {
             && let Some(mapping) = device.table.lock().containing(hull.span)
             && mapping.attachments_in(hull.span).next().is_none()
         {
-            let (moved, first) = (Variable::new(name, hull.span.start, rows.bytes()), mapping.device_address(hull.span.start));
+            let (moved, first) =
+                (Variable::new(name, hull.span.start, rows.bytes()), mapping.device_address(hull.span.start));
             return if flags.contains(Flags::TO) {
                 self.announce(device, "upload", moved)?.upload_rows(rows, first)
             } else {

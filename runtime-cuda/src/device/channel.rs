@@ -1,8 +1,3 @@
-        self.deliver_by(staged, host, move || )
-    }
-
-    /// The same, where `copy` writes somewhere in `host`.
-    pub(super) fn deliver_by(self, staged: Block, host: Span, copy: impl FnOnce() + Send + 'static) -> Result {
 //! Transfers in the order of one queue.
 //!
 //! An upload has read its source when it returns. A download into ordinary memory would make the host wait for the
@@ -140,7 +135,13 @@ impl Channel {
     /// Copies `staged` to the host once the work that [`Self::finish`] followed is done, and releases it.
     pub fn deliver(self, staged: Block, host: Span, holes: &[Span]) -> Result {
         let (source, parts) = (staged.address(), host.without(holes.iter().copied()));
-        let copy = move || parts.iter().for_each(|part| part.copy_from(host.rebase(part.start, source)));
+        self.deliver_by(staged, host, move || {
+            parts.iter().for_each(|part| part.copy_from(host.rebase(part.start, source)))
+        })
+    }
+
+    /// The same, where `copy` writes somewhere in `host`.
+    pub(super) fn deliver_by(self, staged: Block, host: Span, copy: impl FnOnce() + Send + 'static) -> Result {
         self.device.deliveries.settle(host, Some(self.queue))?;
         if self.synchronous {
             copy();
