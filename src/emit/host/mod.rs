@@ -4,6 +4,7 @@ mod c;
 mod fortran;
 mod lines;
 mod position;
+mod renaming;
 mod startup;
 
 use self::lines::Lines;
@@ -71,11 +72,18 @@ pub fn edits(
         }
     }
     let startup = startup::text(context, diagnostics);
-    if unit.language == Language::Fortran {
+    let mut host = if unit.language == Language::Fortran {
         HostEdits { edits: fortran::edits(context, &planned, &comments, diagnostics), kernels_text: startup }
     } else {
-        HostEdits { edits: c::edits(context, &planned, &comments, &startup, diagnostics), kernels_text: String::new() }
+        HostEdits { edits: c::edits(context, &planned, &comments, &startup), kernels_text: String::new() }
+    };
+    for directive in &planned {
+        match renaming::edits(context, directive) {
+            Ok(edits) => host.edits.extend(edits),
+            Err(error) => diagnostics.push(error),
+        }
     }
+    host
 }
 
 impl Planned<'_> {

@@ -123,3 +123,23 @@ pub fn top(text: Text) -> Span {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Sources;
+
+    #[test]
+    fn the_include_follows_comments_and_feature_test_macros() {
+        for (head, rest) in [
+            ("\u{feff}", "int a;\n"),
+            ("/* one\r\n two */\r\n// three\r\n#define _GNU_SOURCE\r\n", "\r\n#include <stdio.h>\r\n"),
+            ("", "/* a */ int a;\n"),
+            ("", "// no line end"),
+        ] {
+            let mut sources = Sources::default();
+            let file = sources.add("a.c".into(), format!("{head}{rest}").into());
+            assert_eq!(top(Text::new(&sources, file)).start, head.len(), "{head}{rest}");
+        }
+    }
+}

@@ -10,18 +10,11 @@ pub use calls::string;
 use indexmap::IndexSet;
 
 use super::lines::{Kind, Lines};
-use super::{Context, Planned, Wrapping};
+use super::{Context, Planned, Text, Wrapping};
 use crate::ir::Quote;
-use crate::report::Diagnostic;
 use crate::source::{Edit, Language};
 
-pub fn edits(
-    context: Context,
-    planned: &[Planned],
-    comments: &[&Quote],
-    startup: &str,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<Edit> {
+pub fn edits(context: Context, planned: &[Planned], comments: &[&Quote], startup: &str) -> Vec<Edit> {
     let mut edits = includes(context, planned, startup);
     let mut closings = Vec::new();
     for directive in planned {
@@ -30,16 +23,13 @@ pub fn edits(
         {
             edits.push(Edit::new(function.above, launcher::prototype(context.unit, launcher)));
         }
-        match wrapping(context, directive) {
-            Ok(wrapping) => closings.extend(layout::place(context, directive, wrapping, &mut edits)),
-            Err(error) => diagnostics.push(error),
-        }
+        closings.extend(layout::place(context, directive, wrapping(context, directive), &mut edits));
     }
     // Of the constructs that end at one place, the innermost ends first.
     edits.splice(0..0, closings.into_iter().rev());
     edits.extend(comments.iter().map(|quote| layout::comment(context, quote)));
     if !startup.is_empty() {
-        let text = super::Text::new(context.sources, context.unit.main);
+        let text = Text::new(context.sources, context.unit.main);
         edits.push(Edit::new(text.at(text.file.bytes.len()), format!("\n{}", startup.trim_start())));
     }
     edits
@@ -51,10 +41,10 @@ fn includes(Context { unit, sources, .. }: Context, planned: &[Planned], startup
     let files = planned.iter().map(|directive| directive.site.quote.span.file);
     let files: IndexSet<_> = is_needed.then_some(unit.main).into_iter().chain(files).collect();
     let line = if holds_kernels { "#include <pragmalift.cuh>\n" } else { "#include <pragmalift.h>\n" };
-    files.into_iter().map(|file| Edit::new(layout::top(super::Text::new(sources, file)), line)).collect()
+    files.into_iter().map(|file| Edit::new(layout::top(Text::new(sources, file)), line)).collect()
 }
 
-fn wrapping(context: Context, directive: &Planned) -> Result<Wrapping, Diagnostic> {
+fn wrapping(context: Context, directive: &Planned) -> Wrapping {
     let Planned { site, plan, launcher } = directive;
     let mut opening = Lines::default();
     opening.add(Kind::Comment, &site.quote.text);
@@ -70,7 +60,7 @@ fn wrapping(context: Context, directive: &Planned) -> Result<Wrapping, Diagnosti
     calls::steps(&plan.opening, &mut opening);
     if directive.is_declaration() {
         opening.statement(format!("PL_END_WITH_SCOPE(pl_declare_{});", context.sources.line(site.quote.span)));
-        return Ok(Wrapping { opening, closing: Lines::default() });
+        return Wrapping { opening, closing: Lines::default() };
     }
     let launch = launcher.map(|launcher| launcher::call(context.unit, launcher));
     let mut closing = match (launch, &plan.host_path) {
@@ -87,11 +77,11 @@ fn wrapping(context: Context, directive: &Planned) -> Result<Wrapping, Diagnosti
             opening.statement(launch);
             opening.continued()
         }
-        (None, _) => rebinding::open(context, directive, &mut opening)?,
+        (None, _) => rebinding::open(context, directive, &mut opening),
     };
     calls::steps(&plan.closing, &mut closing);
     for _ in 0..usize::from(is_braced) + usize::from(task.is_some_and(|(_, encloses)| encloses)) {
         closing.close("}");
     }
-    Ok(Wrapping { opening, closing })
+    Wrapping { opening, closing }
 }

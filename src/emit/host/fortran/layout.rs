@@ -183,3 +183,37 @@ impl<'a> Layout<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Unit;
+    use crate::source::{FileId, FortranOptions, Language, Models, Options, Sources};
+
+    fn laid_out(statement: &str, fixed_form: bool) -> String {
+        let fortran = FortranOptions { fixed_form, ..FortranOptions::default() };
+        let language = Language::Fortran;
+        let options = Options { language, models: Models::default(), tune: true, keep_host_path: false, fortran };
+        let (unit, sources) = (Unit::new(language, FileId::default()), Sources::default());
+        let mut lines = Lines::default();
+        lines.statement(statement);
+        Layout::new(Context { unit: &unit, options: &options, sources: &sources }).render(&lines, 0)
+    }
+
+    #[test]
+    fn a_long_string_fills_fixed_form_lines_exactly() {
+        let text = laid_out(&format!("call f(1, \"{}\")", "a b".repeat(30)), true);
+        let lines: Vec<_> = text.lines().collect();
+        assert_eq!((lines[0], lines[1].len()), ("      call f(1,", FIXED_WIDTH));
+        assert!(format!("{}{}", &lines[1][FIXED_MARGIN..], &lines[2][FIXED_MARGIN..]).contains(&"a b".repeat(30)));
+    }
+
+    #[test]
+    fn free_form_breaks_between_arguments() {
+        let name = "a".repeat(70);
+        assert_eq!(
+            laid_out(&format!("call f({name}, g(1, {name}))"), false),
+            format!("call f({name}, &\n  & g(1, {name}))")
+        );
+    }
+}

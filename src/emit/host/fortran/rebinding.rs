@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::calls::{bounded_view, value};
 use crate::emit::host::lines::Lines;
+use crate::emit::host::renaming::local_name;
 use crate::ir::{Type, Unit};
 use crate::plan::host::{Rebinding, Value};
 use crate::report::Diagnostic;
@@ -36,25 +37,25 @@ pub fn open(unit: &Unit, rebound: &[Rebinding], lines: &mut Lines) -> Result<Lin
 }
 
 fn parts(unit: &Unit, Rebinding { reference, flags, through_pointer }: &Rebinding) -> Result<Parts, Diagnostic> {
-    let (name, ty) = (&reference.base.text, &reference.base.expr.ty);
+    let (name, host, ty) = (local_name(reference), &reference.base.text, &reference.base.expr.ty);
     let rank = if let Type::Shaped(shape) = ty.plain() { shape.dimensions.len() } else { 0 };
     let element = if rank == 0 { ty } else { ty.element().unwrap_or(ty) };
-    let (Some(variable), Some(spelling)) =
-        (reference.variable().map(|id| &unit.variables[id]), spelling(unit, element))
-    else {
-        let help = "associate a pointer with it, and name the pointer";
-        return Err(Diagnostic::unsupported(reference.span, format!("the device address of `{name}`"), help));
+    let Some(spelling) = spelling(unit, element) else {
+        let help = "use an array of a numeric, logical or derived type";
+        return Err(Diagnostic::unsupported(reference.span, format!("the device address of `{host}`"), help));
     };
+    let root = reference.base.expr.root().map(|id| &unit.variables[id]);
+    let may_move = reference.variable().is_none() || root.is_some_and(|root| root.allocatable);
     let view = format!("pl_{name}_view");
-    let lookup = format!("{}, {}", value(flags), value(&Value::Text(name.clone())));
+    let lookup = format!("{}, {}", value(flags), value(&Value::Text(host.clone())));
     let is_c_pointer = rank == 0 && element.is_pointer() && *through_pointer;
     let found = match is_c_pointer {
-        true => format!("{view}%first = pl_device_address({lookup}, {name})"),
-        false => format!("{view} = pl_device_view({lookup}, {})", bounded_view(name, ty, variable.allocatable)),
+        true => format!("{view}%first = pl_device_address({lookup}, {host})"),
+        false => format!("{view} = pl_device_view({lookup}, {})", bounded_view(host, ty, may_move)),
     };
-    let lookups = match variable.optional {
-        true => vec![format!("{view} = pl_view()"), format!("if (present({name})) {found}")],
-        false => vec![found],
+    let lookups = match root.filter(|root| root.optional) {
+        Some(root) => vec![format!("{view} = pl_view()"), format!("if (present({})) {found}", root.host_name)],
+        None => vec![found],
     };
     let (declaration, associations) = if is_c_pointer {
         (format!("{spelling} :: {name}"), vec![format!("{name} = {view}%first")])
