@@ -2,7 +2,7 @@
 ! length: no statement here is continued.
 !
 ! Each standard name is generic over one of pragmalift's own, because
-! libgomp exports the standard names too. Data and lengths travel in C
+! libgomp exports the standard names too. Arguments travel in C
 ! descriptors, so that any type, rank and integer kind will do.
 
       integer(4), parameter :: openacc_version = 202211
@@ -32,37 +32,37 @@
       subroutine pl_0() bind(c)
       end subroutine
       subroutine pl_1(a) bind(c)
-        integer(4), value :: a
+        type(*), dimension(..) :: a
       end subroutine
       subroutine pl_2(a, b) bind(c)
-        integer(4), value :: a, b
+        type(*), dimension(..) :: a, b
       end subroutine
       subroutine pl_3(a, b, c) bind(c)
-        integer(4), value :: a, b, c
+        type(*), dimension(..) :: a, b, c
       end subroutine
       function pl_get_0() bind(c)
         integer(4) :: pl_get_0
       end function
       function pl_get_1(dev_type) bind(c)
-        integer(4), value :: dev_type
+        type(*), dimension(..) :: dev_type
         integer(4) :: pl_get_1
       end function
       function pl_test_0() bind(c)
         logical(4) :: pl_test_0
       end function
       function pl_test_1(a) bind(c)
-        integer(4), value :: a
+        type(*), dimension(..) :: a
         logical(4) :: pl_test_1
       end function
       function pl_test_2(a, b) bind(c)
-        integer(4), value :: a, b
+        type(*), dimension(..) :: a, b
         logical(4) :: pl_test_2
       end function
       subroutine pl_on_type(dev_type) bind(c)
-        integer(4), value :: dev_type
+        type(*), dimension(..) :: dev_type
       end subroutine
       subroutine pl_on_device(dev_num, dev_type) bind(c)
-        integer(4), value :: dev_num, dev_type
+        type(*), dimension(..) :: dev_num, dev_type
       end subroutine
       subroutine pl_data(data_arg, bytes) bind(c)
         type(*), dimension(..), target :: data_arg
@@ -76,86 +76,86 @@
 
 ! Devices
 
-      procedure(pl_get_1), bind(c) :: pl_acc_get_num_devices
+      procedure(pl_get_1), bind(c) :: pl_f_get_num_devices
       interface acc_get_num_devices
-        procedure pl_acc_get_num_devices
+        procedure pl_f_get_num_devices
       end interface
       procedure(pl_get_0), bind(c) :: pl_acc_get_device_type
       interface acc_get_device_type
         procedure pl_acc_get_device_type
       end interface
-      procedure(pl_get_1), bind(c) :: pl_acc_get_device_num
+      procedure(pl_get_1), bind(c) :: pl_f_get_device_num
       interface acc_get_device_num
-        procedure pl_acc_get_device_num
+        procedure pl_f_get_device_num
       end interface
-      procedure(pl_on_type), bind(c) :: pl_acc_set_device_type
+      procedure(pl_on_type), bind(c) :: pl_f_set_device_type
       interface acc_set_device_type
-        procedure pl_acc_set_device_type
+        procedure pl_f_set_device_type
       end interface
-      procedure(pl_on_type), bind(c) :: pl_acc_init
+      procedure(pl_on_type), bind(c) :: pl_f_init
       interface acc_init
-        procedure pl_acc_init
+        procedure pl_f_init
       end interface
-      procedure(pl_on_type), bind(c) :: pl_acc_shutdown
+      procedure(pl_on_type), bind(c) :: pl_f_shutdown
       interface acc_shutdown
-        procedure pl_acc_shutdown
+        procedure pl_f_shutdown
       end interface
-      procedure(pl_on_device), bind(c) :: pl_acc_set_device_num
+      procedure(pl_on_device), bind(c) :: pl_f_set_device_num
       interface acc_set_device_num
-        procedure pl_acc_set_device_num
+        procedure pl_f_set_device_num
       end interface
-      procedure(pl_on_device), bind(c) :: pl_acc_init_device
+      procedure(pl_on_device), bind(c) :: pl_f_init_device
       interface acc_init_device
-        procedure pl_acc_init_device
+        procedure pl_f_init_device
       end interface
-      procedure(pl_on_device), bind(c) :: pl_acc_shutdown_device
+      procedure(pl_on_device), bind(c) :: pl_f_shutdown_device
       interface acc_shutdown_device
-        procedure pl_acc_shutdown_device
+        procedure pl_f_shutdown_device
       end interface
-      procedure(pl_test_1), bind(c) :: pl_acc_on_device
+      procedure(pl_test_1), bind(c) :: pl_f_on_device
       interface acc_on_device
-        procedure pl_acc_on_device
+        procedure pl_f_on_device
       end interface
 
       interface acc_get_property
-      function pl_acc_get_property(dev_num, dev_type, property) bind(c)
+      function pl_f_get_property(dev_num, dev_type, property) bind(c)
         use iso_c_binding
-        integer(4), value :: dev_num, dev_type, property
-        integer(c_size_t) :: pl_acc_get_property
+        type(*), dimension(..) :: dev_num, dev_type, property
+        integer(c_size_t) :: pl_f_get_property
       end function
       end interface
 
       interface acc_get_property_string
       subroutine pl_f_get_property_string(num, type, key, text) bind(c)
-        integer(4), value :: num, type, key
+        type(*), dimension(..) :: num, type, key
         character(*), intent(out) :: text
       end subroutine
       end interface
 
 ! Queues
 
-      procedure(pl_test_1), bind(c) :: pl_acc_async_test
+      procedure(pl_test_1), bind(c) :: pl_f_async_test
       interface acc_async_test
-        procedure pl_acc_async_test
+        procedure pl_f_async_test
       end interface
-      procedure(pl_test_2), bind(c) :: pl_acc_async_test_device
+      procedure(pl_test_2), bind(c) :: pl_f_async_test_device
       interface acc_async_test_device
-        procedure pl_acc_async_test_device
+        procedure pl_f_async_test_device
       end interface
       procedure(pl_test_0), bind(c) :: pl_acc_async_test_all
       interface acc_async_test_all
         procedure pl_acc_async_test_all
       end interface
-      procedure(pl_test_1), bind(c) :: pl_acc_async_test_all_device
+      procedure(pl_test_1), bind(c) :: pl_f_async_test_all_device
       interface acc_async_test_all_device
-        procedure pl_acc_async_test_all_device
+        procedure pl_f_async_test_all_device
       end interface
-      procedure(pl_1), bind(c) :: pl_acc_wait
+      procedure(pl_1), bind(c) :: pl_f_wait
       interface acc_wait
-        procedure pl_acc_wait
+        procedure pl_f_wait
       end interface
       interface acc_async_wait
-        procedure pl_acc_wait
+        procedure pl_f_wait
       end interface
       procedure(pl_0), bind(c) :: pl_acc_wait_all
       interface acc_wait_all
@@ -164,33 +164,33 @@
       interface acc_async_wait_all
         procedure pl_acc_wait_all
       end interface
-      procedure(pl_2), bind(c) :: pl_acc_wait_device
+      procedure(pl_2), bind(c) :: pl_f_wait_device
       interface acc_wait_device
-        procedure pl_acc_wait_device
+        procedure pl_f_wait_device
       end interface
-      procedure(pl_2), bind(c) :: pl_acc_wait_async
+      procedure(pl_2), bind(c) :: pl_f_wait_async
       interface acc_wait_async
-        procedure pl_acc_wait_async
+        procedure pl_f_wait_async
       end interface
-      procedure(pl_3), bind(c) :: pl_acc_wait_device_async
+      procedure(pl_3), bind(c) :: pl_f_wait_device_async
       interface acc_wait_device_async
-        procedure pl_acc_wait_device_async
+        procedure pl_f_wait_device_async
       end interface
-      procedure(pl_1), bind(c) :: pl_acc_wait_all_device
+      procedure(pl_1), bind(c) :: pl_f_wait_all_device
       interface acc_wait_all_device
-        procedure pl_acc_wait_all_device
+        procedure pl_f_wait_all_device
       end interface
-      procedure(pl_1), bind(c) :: pl_acc_wait_all_async
+      procedure(pl_1), bind(c) :: pl_f_wait_all_async
       interface acc_wait_all_async
-        procedure pl_acc_wait_all_async
+        procedure pl_f_wait_all_async
       end interface
-      procedure(pl_2), bind(c) :: pl_acc_wait_all_device_async
+      procedure(pl_2), bind(c) :: pl_f_wait_all_device_async
       interface acc_wait_all_device_async
-        procedure pl_acc_wait_all_device_async
+        procedure pl_f_wait_all_device_async
       end interface
-      procedure(pl_1), bind(c) :: pl_acc_set_default_async
+      procedure(pl_1), bind(c) :: pl_f_set_default_async
       interface acc_set_default_async
-        procedure pl_acc_set_default_async
+        procedure pl_f_set_default_async
       end interface
       procedure(pl_get_0), bind(c) :: pl_acc_get_default_async
       interface acc_get_default_async
@@ -199,9 +199,9 @@
 
       interface acc_wait_any
       function pl_f_wait_any(count, wait_arg, dev_num) bind(c)
-        integer(4), value :: count
+        type(*), dimension(..) :: count
         integer(4), intent(in) :: wait_arg(*)
-        integer(4), intent(in), optional :: dev_num
+        type(*), dimension(..), optional :: dev_num
         integer(4) :: pl_f_wait_any
       end function
       end interface
@@ -211,18 +211,16 @@
       end interface
 
       interface acc_get_cuda_stream
-      function pl_acc_get_cuda_stream(async_arg) bind(c)
+      function pl_f_get_cuda_stream(async_arg) bind(c)
         use iso_c_binding
-        integer(4), value :: async_arg
-        integer(c_intptr_t) :: pl_acc_get_cuda_stream
+        type(*), dimension(..) :: async_arg
+        integer(c_intptr_t) :: pl_f_get_cuda_stream
       end function
       end interface
 
       interface acc_set_cuda_stream
-      subroutine pl_acc_set_cuda_stream(async_arg, stream) bind(c)
-        use iso_c_binding
-        integer(4), value :: async_arg
-        integer(c_intptr_t), value :: stream
+      subroutine pl_f_set_cuda_stream(async_arg, stream) bind(c)
+        type(*), dimension(..) :: async_arg, stream
       end subroutine
       end interface
 
@@ -403,7 +401,7 @@
       interface acc_memcpy_d2d
       subroutine pl_f_memcpy_d2d(to, from, bytes, d1, d2, queue) bind(c)
         type(*), dimension(..) :: to, from, bytes
-        integer(4), value :: d1, d2
+        type(*), dimension(..) :: d1, d2
         type(*), dimension(..), optional :: queue
       end subroutine
       end interface

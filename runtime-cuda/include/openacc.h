@@ -69,20 +69,20 @@ void PL_ROUTINE(acc_set_default_async, (int queue));
 
 /* ---- Data ---- */
 
-void *PL_ROUTINE(acc_copyin, (const void *host, size_t bytes));
-void PL_ROUTINE(acc_copyin_async, (const void *host, size_t bytes, int queue));
-void *PL_ROUTINE(acc_create, (const void *host, size_t bytes));
-void PL_ROUTINE(acc_create_async, (const void *host, size_t bytes, int queue));
+void *PL_ROUTINE(acc_copyin, (void *host, size_t bytes));
+void PL_ROUTINE(acc_copyin_async, (void *host, size_t bytes, int queue));
+void *PL_ROUTINE(acc_create, (void *host, size_t bytes));
+void PL_ROUTINE(acc_create_async, (void *host, size_t bytes, int queue));
 void PL_ROUTINE(acc_copyout, (void *host, size_t bytes));
 void PL_ROUTINE(acc_copyout_async, (void *host, size_t bytes, int queue));
 void PL_ROUTINE(acc_copyout_finalize, (void *host, size_t bytes));
 void PL_ROUTINE(acc_copyout_finalize_async, (void *host, size_t bytes, int queue));
-void PL_ROUTINE(acc_delete, (const void *host, size_t bytes));
-void PL_ROUTINE(acc_delete_async, (const void *host, size_t bytes, int queue));
-void PL_ROUTINE(acc_delete_finalize, (const void *host, size_t bytes));
-void PL_ROUTINE(acc_delete_finalize_async, (const void *host, size_t bytes, int queue));
-void PL_ROUTINE(acc_update_device, (const void *host, size_t bytes));
-void PL_ROUTINE(acc_update_device_async, (const void *host, size_t bytes, int queue));
+void PL_ROUTINE(acc_delete, (void *host, size_t bytes));
+void PL_ROUTINE(acc_delete_async, (void *host, size_t bytes, int queue));
+void PL_ROUTINE(acc_delete_finalize, (void *host, size_t bytes));
+void PL_ROUTINE(acc_delete_finalize_async, (void *host, size_t bytes, int queue));
+void PL_ROUTINE(acc_update_device, (void *host, size_t bytes));
+void PL_ROUTINE(acc_update_device_async, (void *host, size_t bytes, int queue));
 void PL_ROUTINE(acc_update_self, (void *host, size_t bytes));
 void PL_ROUTINE(acc_update_self_async, (void *host, size_t bytes, int queue));
 void PL_ROUTINE(acc_attach, (void **pointer));
@@ -91,16 +91,16 @@ void PL_ROUTINE(acc_detach, (void **pointer));
 void PL_ROUTINE(acc_detach_async, (void **pointer, int queue));
 void PL_ROUTINE(acc_detach_finalize, (void **pointer));
 void PL_ROUTINE(acc_detach_finalize_async, (void **pointer, int queue));
-int PL_ROUTINE(acc_is_present, (const void *host, size_t bytes));
-void *PL_ROUTINE(acc_deviceptr, (const void *host));
-void *PL_ROUTINE(acc_hostptr, (const void *on_device));
+int PL_ROUTINE(acc_is_present, (void *host, size_t bytes));
+void *PL_ROUTINE(acc_deviceptr, (void *host));
+void *PL_ROUTINE(acc_hostptr, (void *on_device));
 
 /* ---- Device memory ---- */
 
 void *PL_ROUTINE(acc_malloc, (size_t bytes));
 void PL_ROUTINE(acc_free, (void *on_device));
-void PL_ROUTINE(acc_map_data, (const void *host, void *on_device, size_t bytes));
-void PL_ROUTINE(acc_unmap_data, (const void *host));
+void PL_ROUTINE(acc_map_data, (void *host, void *on_device, size_t bytes));
+void PL_ROUTINE(acc_unmap_data, (void *host));
 void PL_ROUTINE(acc_memcpy_to_device, (void *to, const void *from, size_t bytes));
 void PL_ROUTINE(acc_memcpy_to_device_async, (void *to, const void *from, size_t bytes, int queue));
 void PL_ROUTINE(acc_memcpy_from_device, (void *to, const void *from, size_t bytes));
@@ -120,10 +120,10 @@ int PL_ROUTINE(acc_set_cuda_stream, (int queue, void *stream));
 
 /* ---- Names from earlier versions ---- */
 
-void *PL_ALIAS(acc_pcopyin, acc_copyin, (const void *host, size_t bytes));
-void *PL_ALIAS(acc_present_or_copyin, acc_copyin, (const void *host, size_t bytes));
-void *PL_ALIAS(acc_pcreate, acc_create, (const void *host, size_t bytes));
-void *PL_ALIAS(acc_present_or_create, acc_create, (const void *host, size_t bytes));
+void *PL_ALIAS(acc_pcopyin, acc_copyin, (void *host, size_t bytes));
+void *PL_ALIAS(acc_present_or_copyin, acc_copyin, (void *host, size_t bytes));
+void *PL_ALIAS(acc_pcreate, acc_create, (void *host, size_t bytes));
+void *PL_ALIAS(acc_present_or_create, acc_create, (void *host, size_t bytes));
 void PL_ALIAS(acc_async_wait, acc_wait, (int queue));
 void PL_ALIAS(acc_async_wait_all, acc_wait_all, (void));
 

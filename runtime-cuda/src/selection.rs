@@ -16,6 +16,12 @@ use crate::settings::SETTINGS;
 #[repr(transparent)]
 pub struct DeviceType(pub c_int);
 
+impl From<c_int> for DeviceType {
+    fn from(value: c_int) -> Self {
+        DeviceType(value)
+    }
+}
+
 impl DeviceType {
     pub const NONE: Self = Self(0);
     pub const DEFAULT: Self = Self(1);
@@ -113,16 +119,20 @@ pub fn device_count() -> i32 {
 }
 
 pub fn device_number() -> i32 {
+    chosen_number().or(SETTINGS.openacc_device).or(SETTINGS.openmp_device).unwrap_or(0)
+}
+
+fn chosen_number() -> Option<i32> {
     let of_task = || {
         let task_default = if TASK_DEFAULT_IS_USED.load(Relaxed) { TASK_DEFAULT.as_ref() } else { None };
         task_default.map(|task_default| (task_default.get)()).filter(|&number| number >= 0)
     };
-    Choice::Number.own().or_else(of_task).or_else(|| Choice::Number.get()).or(SETTINGS.default_device).unwrap_or(0)
+    Choice::Number.own().or_else(of_task).or_else(|| Choice::Number.get())
 }
 
 /// For the calling thread. A negative number goes back to the default.
 pub fn set_device_number(number: i32) {
-    Choice::Number.set(if number < 0 { SETTINGS.default_device.unwrap_or(0) } else { number });
+    Choice::Number.set(if number < 0 { SETTINGS.openacc_device.unwrap_or(0) } else { number });
 }
 
 /// For the calling OpenMP task and the tasks that it creates.
@@ -140,14 +150,25 @@ pub fn set_task_device_number(number: i32) {
 
 /// The device with this number, or else the thread's current one, with its globals in place. `None` is the host.
 pub fn device(number: Option<i32>) -> Result<Option<&'static Device>> {
-    if is_on_host() { Ok(None) } else { numbered_device(number.unwrap_or_else(device_number)) }
+    match (number.or_else(chosen_number), SETTINGS.openacc_device) {
+        _ if is_on_host() => Ok(None),
+        (None, Some(number)) => gpu(number),
+        (number, _) => numbered_device(number.or(SETTINGS.openmp_device).unwrap_or(0)),
+    }
 }
 
-/// As [`device`], whichever type of device is current.
+/// By OpenMP's numbering, in which the host comes after the devices, whichever type of device is current.
 pub fn numbered_device(number: i32) -> Result<Option<&'static Device>> {
-    if SETTINGS.offload_disabled || number == INITIAL_DEVICE || number == Device::count()? as i32 {
-        return Ok(None);
-    }
+    let is_host = SETTINGS.offload_disabled || number == INITIAL_DEVICE || number == Device::count()? as i32;
+    if is_host { Ok(None) } else { prepared(number).map(Some) }
+}
+
+/// By OpenACC's numbering, in which no number is the host's. `None` while the current type of device is the host.
+pub fn gpu(number: i32) -> Result<Option<&'static Device>> {
+    if is_on_host() { Ok(None) } else { prepared(number).map(Some) }
+}
+
+fn prepared(number: i32) -> Result<&'static Device> {
     let device = Device::get(number)?;
     match SHARED_MEMORY_REQUIRED_AT.get() {
         Some(site) if !device.description.reaches_host_memory => refuse!(
@@ -158,7 +179,7 @@ pub fn numbered_device(number: i32) -> Result<Option<&'static Device>> {
         Some(_) => {}
         None => globals::place(device)?,
     }
-    Ok(Some(device))
+    Ok(device)
 }
 
 pub fn default_queue() -> i32 {

@@ -12,7 +12,8 @@ pub struct Settings {
     pub start_on_host: bool,
     /// The program sees no device at all.
     pub offload_disabled: bool,
-    pub default_device: Option<i32>,
+    pub openacc_device: Option<i32>,
+    pub openmp_device: Option<i32>,
     pub emulated_devices: usize,
     pub emulated_memory: usize,
 }
@@ -39,7 +40,8 @@ impl Settings {
             notify_transfers: notify & 2 != 0,
             start_on_host: host.unwrap_or(false),
             offload_disabled: disabled.unwrap_or(false),
-            default_device: number(&["ACC_DEVICE_NUM", "OMP_DEFAULT_DEVICE"])?.map(i32::from),
+            openacc_device: number(&["ACC_DEVICE_NUM"])?.map(i32::from),
+            openmp_device: number(&["OMP_DEFAULT_DEVICE"])?.map(i32::from),
             emulated_devices: number(&["PRAGMALIFT_EMULATOR_DEVICES"])?.map_or(1, usize::from),
             emulated_memory: memory.unwrap_or(16 << 30),
         })

@@ -7,4 +7,5 @@ mod programs;
 mod project;
 mod refused;
 mod runner;
+mod runtime;
 mod snapshots;

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use crate::construct::stack::{self, innermost, nested};
 use crate::construct::{Construct, Dimensions, Variable};
 use crate::device::QueueName;
-use crate::error::{Error, Site, Text};
+use crate::error::{Site, Text};
 use crate::flags::Flags;
 use crate::globals::{self, Bind};
 use crate::selection::{self, DeviceType};
@@ -173,6 +173,6 @@ export! {
     }
 
     fn pl_fail(message: Text) {
-        innermost(|_| Err::<(), _>(Error::Program(message.to_string())));
+        stack::fail_here(message);
     }
 }

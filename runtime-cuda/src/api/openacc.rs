@@ -28,9 +28,13 @@ fn manage(name: &'static str, number: Option<c_int>, device_type: DeviceType, ac
     });
 }
 
+fn choose(construct: &mut Construct, device: Option<c_int>) -> Result {
+    device.map_or(Ok(()), |number| selection::gpu(number).map(|device| construct.set_device(device)))
+}
+
 fn wait(name: &'static str, queue: Option<c_int>, waiter: c_int, device: Option<c_int>) {
     routine(name, |construct| {
-        construct.device_number = device;
+        choose(construct, device)?;
         construct.set_queue(waiter)?;
         construct.wait(queue)
     });
@@ -38,7 +42,7 @@ fn wait(name: &'static str, queue: Option<c_int>, waiter: c_int, device: Option<
 
 fn test(name: &'static str, queue: Option<c_int>, device: Option<c_int>) -> c_int {
     routine(name, |construct| {
-        construct.device_number = device;
+        choose(construct, device)?;
         construct.is_done(queue).map(c_int::from)
     })
 }

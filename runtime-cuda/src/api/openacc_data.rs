@@ -69,7 +69,7 @@ fn require_addresses(to: usize, from: usize, bytes: usize) -> Result {
 fn copy_between(construct: &mut Construct, to: (usize, c_int), from: (usize, c_int), bytes: usize) -> Result {
     require_addresses(to.0, from.0, bytes)?;
     let mut address_of = |(first, number)| {
-        construct.set_device(selection::device(Some(number))?);
+        construct.set_device(selection::gpu(number)?);
         construct.present_address(Flags::PRESENT, argument(first, bytes)).map(Option::unwrap_or_default)
     };
     // The source comes last, because the copy belongs on its device's queue.

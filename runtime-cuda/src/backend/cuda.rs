@@ -176,19 +176,18 @@ impl Backend for Cuda {
 
     fn discard(&self, _: Span) {}
 
-    fn allocation_at(&self, address: usize) -> Option<Span> {
-        let (mut start, mut bytes) = (0, 0);
-        let status = status!(cuMemGetAddressRange_v2(&mut start, &mut bytes, address as u64));
-        (status == CUresult::CUDA_SUCCESS).then(|| Span::new(start as usize, bytes))
-    }
-
-    fn is_pinned(&self, address: usize) -> bool {
+    fn allocation_at(&self, address: usize) -> Option<(Memory, Span)> {
+        use sys::CUpointer_attribute::*;
+        let mut keys =
+            [CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE];
+        let (mut memory_type, mut start, mut bytes) = (0u32, 0usize, 0usize);
+        let mut values: [*mut c_void; 3] =
+            [(&raw mut memory_type).cast(), (&raw mut start).cast(), (&raw mut bytes).cast()];
         // Unlike its singular form, this call succeeds for memory that CUDA does not know, and reports type 0.
-        let mut attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-        let mut memory_type = 0u32;
-        let mut result = (&raw mut memory_type).cast::<c_void>();
-        let status = status!(cuPointerGetAttributes(1, &mut attribute, &mut result, address as u64));
-        status == CUresult::CUDA_SUCCESS && memory_type == sys::CUmemorytype::CU_MEMORYTYPE_HOST as u32
+        call!(cuPointerGetAttributes(3, keys.as_mut_ptr(), values.as_mut_ptr(), address as u64)).ok()?;
+        let is_host = memory_type == sys::CUmemorytype::CU_MEMORYTYPE_HOST as u32;
+        let allocation = (if is_host { Memory::Pinned } else { Memory::Device }, Span::new(start, bytes));
+        (memory_type != 0 && allocation.1.holds(address)).then_some(allocation)
     }
 
     fn create_stream(&self) -> Result<Stream> {

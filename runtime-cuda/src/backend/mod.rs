@@ -60,8 +60,8 @@ pub trait Backend: Sync {
     fn free(&self, memory: Memory, address: usize) -> Result;
     /// Tells that no work uses this device memory and that its contents mean nothing.
     fn discard(&self, span: Span);
-    fn allocation_at(&self, address: usize) -> Option<Span>;
-    fn is_pinned(&self, address: usize) -> bool;
+    /// The allocation that holds `address`, whoever made it. Managed memory counts as device memory.
+    fn allocation_at(&self, address: usize) -> Option<(Memory, Span)>;
 
     /// A stream that is not ordered with the legacy default stream.
     fn create_stream(&self) -> Result<Stream>;

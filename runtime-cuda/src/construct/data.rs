@@ -22,12 +22,6 @@ pub(super) struct Hold {
     structured: bool,
 }
 
-/// Data that the construct mapped, and the pointer that device code subscripts it from.
-pub(super) struct Section {
-    pub base: usize,
-    pub span: Span,
-}
-
 impl Variable {
     pub fn new(name: Text, first: usize, bytes: usize) -> Self {
         Variable { name, span: Span::new(first, bytes) }
@@ -81,9 +75,7 @@ impl Construct {
         let mut table = device.table.lock();
         let mapping = self.make_present(device, &mut table, flags, variable, base)?;
         let is_held = mapping.map(|mapping| self.hold(flags, variable, mapping)).is_some();
-        self.records
-            .sections
-            .push(Section { base, span: if is_held { variable.span } else { Span::new(variable.span.start, 0) } });
+        self.records.sections.add(base, if is_held { variable.span } else { Span::new(variable.span.start, 0) });
         Ok(())
     }
 
@@ -118,7 +110,8 @@ impl Construct {
             if self.creation_of(mapping) != Some(true) && (named.is_some() || !mapping.host.contains(variable.span)) {
                 (flags, part.span) = (Flags::empty(), mapping.host);
             }
-        } else if named.is_some_and(|span| span.bytes == 0) {
+        } else if self.records.sections.from(first).is_some() || (named.is_some() && flags.contains(Flags::PRESENT)) {
+            // A clause named it, with no bytes or as data that may be absent.
             return Ok(first);
         }
         let known = self.records.created.len();

@@ -40,9 +40,7 @@ impl fmt::Display for LatestLaunch {
 impl Construct {
     /// What the innermost open construct to do so mapped from `base`.
     pub(super) fn section_from(&self, base: usize, outer: &[Construct]) -> Option<Span> {
-        let constructs = outer.iter().chain([self]).rev();
-        let mut sections = constructs.flat_map(|construct| construct.records.sections.iter().rev());
-        sections.find(|section| section.base == base).map(|section| section.span)
+        outer.iter().chain([self]).rev().find_map(|construct| construct.records.sections.from(base))
     }
 
     pub(super) fn target_of<'t>(&self, pointer: usize, table: &'t Table, outer: &[Construct]) -> Option<&'t Mapping> {

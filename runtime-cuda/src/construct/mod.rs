@@ -5,7 +5,10 @@ mod data;
 mod devices;
 mod launch;
 mod memory;
+mod sections;
 pub mod stack;
+#[cfg(test)]
+mod tests;
 mod transfer;
 
 pub use data::Variable;
@@ -15,7 +18,8 @@ use crate::device::{Block, Channel, Device, Queue, QueueName};
 use crate::error::{Result, Site};
 use crate::selection::{self, DeviceType};
 use crate::span::Span;
-use data::{Hold, Section};
+use data::Hold;
+use sections::Sections;
 
 pub struct Construct {
     pub site: Site,
@@ -35,7 +39,7 @@ pub struct Construct {
 #[derive(Default)]
 struct Records {
     holds: Vec<Hold>,
-    sections: Vec<Section>,
+    sections: Sections,
     /// The serials of the mappings that this construct created, ascending, each with whether no clause named it.
     created: Vec<(u64, bool)>,
     /// The serials of the mappings whose one count this construct has changed.
@@ -91,7 +95,7 @@ impl Construct {
     /// The device that waits refer to, made active, and its queue with this number or else all of them.
     fn awaited(&mut self, argument: Option<i32>) -> Result<Option<(&'static Device, Vec<&'static Queue>)>> {
         let device = match self.wait_device {
-            Some(number) if self.enabled => selection::device(Some(number))?,
+            Some(number) if self.enabled => selection::gpu(number)?,
             _ => self.device()?,
         };
         let Some(device) = device else { return Ok(None) };

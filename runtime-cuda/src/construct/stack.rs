@@ -68,6 +68,15 @@ pub fn nested<T: Default>(action: impl FnOnce(&mut Construct, &[Construct]) -> R
     with_stack(|stack| stack.act(action))
 }
 
+/// Ends the program at the innermost construct. Generated code may call this from inside a call that the runtime made.
+pub fn fail_here(message: impl std::fmt::Display) -> ! {
+    let site = STACK.with(|stack| {
+        let stack = stack.try_borrow().ok()?;
+        Some(stack.constructs[..stack.depth].last()?.site)
+    });
+    fail(site.unwrap_or(Site::Routine("pragmalift")), message)
+}
+
 /// Runs a library routine as a construct of its own.
 pub fn routine<T: Default>(name: &'static str, action: impl FnOnce(&mut Construct) -> Result<T>) -> T {
     begin(Site::Routine(name));

@@ -175,7 +175,7 @@ impl Channel {
     }
 }
 
-/// Whether the program has pinned this memory itself, and so asks for transfers straight from and to it.
+/// Whether the program got this memory from CUDA itself, and so asks for transfers straight from and to it.
 fn is_direct(host: Span) -> bool {
-    host.bytes >= SMALLEST_DIRECT && backend().is_pinned(host.start) && backend().is_pinned(host.end() - 1)
+    host.bytes >= SMALLEST_DIRECT && backend().allocation_at(host.start).is_some_and(|(_, span)| span.contains(host))
 }

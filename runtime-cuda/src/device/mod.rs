@@ -131,8 +131,9 @@ impl Device {
     pub fn extent_of(&self, address: usize) -> Result<Option<Span>> {
         let present = self.table.lock().holding_device_address(address).map(Mapping::device_span);
         let lent = || self.lent.lock().range(..=address).next_back().map(|(_, block)| block.span());
+        let foreign = || backend().allocation_at(address).filter(|(memory, _)| *memory == Memory::Device);
         self.activate()?;
-        Ok(present.or_else(|| lent().filter(|span| span.holds(address))).or_else(|| backend().allocation_at(address)))
+        Ok(present.or_else(|| lent().filter(|span| span.holds(address))).or_else(|| Some(foreign()?.1)))
     }
 
     /// Finishes all work, forgets the data that the program mapped, and gives the pools back.

@@ -81,12 +81,9 @@ impl Backend for Emulator {
         span.fill(memory::POISON);
     }
 
-    fn allocation_at(&self, address: usize) -> Option<Span> {
-        memory::allocation_at(address).map(|allocation| allocation.span)
-    }
-
-    fn is_pinned(&self, address: usize) -> bool {
-        memory::allocation_at(address).is_some_and(|allocation| allocation.kind == Kind::Pinned)
+    fn allocation_at(&self, address: usize) -> Option<(Memory, Span)> {
+        let allocation = memory::allocation_at(address)?;
+        Some((if allocation.kind == Kind::Pinned { Memory::Pinned } else { Memory::Device }, allocation.span))
     }
 
     fn create_stream(&self) -> Result<Stream> {

@@ -1,0 +1,119 @@
+//! What a built program does under the runtime's environment variables, and when it goes wrong.
+
+use crate::project::Project;
+
+/// Builds `body` as `main`, which starts on line 6.
+fn built(suffix: &str, globals: &str, body: &str) -> Project {
+    let headers = "#include <assert.h>\n#include <omp.h>\n#include <openacc.h>";
+    let name = format!("a.{suffix}");
+    let project =
+        Project::new(&[(&name, &format!("{headers}\n{globals}\nint main(int count, char **words) {{\n{body}\n}}\n"))]);
+    project.run(&format!("pragmalift run --emulate --save a.out -fopenacc -fopenmp {name}")).succeeds();
+    project
+}
+
+#[test]
+fn each_device_has_its_own_data_and_its_own_globals() {
+    let globals = "int scale = 2;\n#pragma acc declare copyin(scale)\n#pragma acc routine seq\nint scaled(int x) { return x * scale; }";
+    let body = "int a[3] = {0, 0, 0}, last = acc_get_num_devices(acc_device_nvidia) - 1;
+  acc_set_device_num(last, acc_device_nvidia);
+  scale = 5;
+#pragma acc update device(scale)
+  for (int device = 0; device <= last; device++) {
+    acc_set_device_num(device, acc_device_nvidia);
+    assert(!acc_is_present(a, sizeof a));
+#pragma acc enter data copyin(a)
+#pragma acc serial present(a) async
+    a[0] = scaled(10);
+  }
+  for (int device = 0; device <= last; device++) acc_wait_all_device(device);
+  if (last) acc_memcpy_d2d(a + 1, a, sizeof *a, last, 0);
+#pragma acc update self(a)
+  assert(a[0] == 50 && a[1] == (last ? 20 : 0));";
+    built("c", globals, body).run("env PRAGMALIFT_EMULATOR_DEVICES=3 ./a.out").succeeds();
+}
+
+#[test]
+fn the_environment_chooses_the_device_and_what_is_printed() {
+    let body = "int a[5] = {0};\n#pragma acc parallel loop copy(a) async(3)\nfor (int i = 0; i < 5; i++) a[i] = i;
+acc_wait(3);\nassert(a[4] == 4);";
+    let project = built("c", "", body);
+    let events = |variables: &str| {
+        let ran = project.run(&format!("env {variables} ./a.out"));
+        assert_eq!(ran.code, Some(0), "{ran:?}");
+        ran.stderr.lines().map(|line| line.split(" grid").next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(events("NVCOMPILER_ACC_NOTIFY=1"), ["launch a.c:7"]);
+    assert_eq!(
+        events("PRAGMALIFT_NOTIFY=3"),
+        ["upload a.c:7 variable=a bytes=20 queue=3", "launch a.c:7", "download a.c:7 variable=a bytes=20 queue=3"]
+    );
+    for host in ["ACC_DEVICE_TYPE=Host", "OMP_TARGET_OFFLOAD=DISABLED", "OMP_DEFAULT_DEVICE=1"] {
+        assert!(events(&format!("PRAGMALIFT_NOTIFY=3 {host}")).is_empty(), "{host}");
+    }
+    project.run("env ACC_DEVICE_NUM=1 ./a.out").fails_with(&["a.c:7", "no device 1"]);
+    project.run("env ACC_DEVICE_TYPE=radeon ./a.out").fails_with(&["ACC_DEVICE_TYPE", "nvidia or host"]);
+    project.run("env PRAGMALIFT_EMULATOR_DEVICES=0 OMP_TARGET_OFFLOAD=mandatory ./a.out").fails_with(&["no device"]);
+}
+
+#[test]
+fn a_small_device_gets_its_memory_back_from_the_pool_and_the_queues() {
+    let body = "for (int i = 1; i <= 200; i++) {
+    acc_copyin_async(a, i * 4999, i % 3);
+    acc_delete_async(a, i * 4999, i % 3);
+  }
+  void *all = acc_malloc(1 << 20);
+  assert(all);
+  if (count > 1) acc_create(a, 1);";
+    let project = built("c", "static char a[1 << 20];", body).with("PRAGMALIFT_EMULATOR_MEMORY", "1M");
+    project.run("./a.out").succeeds();
+    project.run("./a.out more").fails_with(&["acc_create", "out of device memory", "0 of its 1048576 free"]);
+}
+
+#[test]
+fn a_misused_routine_is_named_and_destructors_still_run() {
+    let globals =
+        "#include <cstdio>\nstruct Last { ~Last() { acc_delete(this, 1), acc_wait_all(), std::puts(\"end\"); } } last;";
+    let body = "char a[8];\nacc_create(&last, 1), acc_create(a, 4);\nswitch (count > 1 ? *words[1] : 0) {
+  case 'p': acc_copyin(a, 8);
+  case 'u': acc_update_self(a + 4, 4);
+  case 'f': acc_free(a);
+  case 'm': acc_unmap_data(a);
+  case 'q': acc_wait(-9);
+  case 'd': acc_set_device_num(1, acc_device_nvidia);
+}";
+    let project = built("cpp", globals, body);
+    for (case, parts) in [
+        ("p", ["acc_copyin", "only partly present"]),
+        ("u", ["acc_update_self", "not present"]),
+        ("f", ["acc_free", "was not allocated"]),
+        ("m", ["acc_unmap_data", "not the start"]),
+        ("q", ["acc_wait", "-9 is not a queue"]),
+        ("d", ["acc_set_device_num", "no device 1"]),
+    ] {
+        let ran = project.run(&format!("./a.out {case}"));
+        ran.fails_with(&parts);
+        assert_eq!((ran.stdout.as_str(), ran.stderr.lines().count()), ("end\n", 1));
+    }
+}
+
+#[test]
+fn the_emulator_shows_a_missing_update_and_a_missing_wait() {
+    let body = "int a = 1, b = 1;
+  acc_create(&a, sizeof a), acc_update_self(&a, sizeof a);
+  assert(a != 0 && a != 1);
+  acc_copyin(&b, sizeof b), b = 2;
+  acc_update_self_async(&b, sizeof b, 1), acc_wait(2);
+  assert(b == 2);
+  acc_wait(1);
+  assert(b == 1);";
+    built("c", "", body);
+}
+
+#[test]
+fn the_emulator_stops_a_kernel_that_traps_or_whose_warp_splits() {
+    let kernel = "__global__ void k(int mode) {\nif (mode == 2) __trap();\nif (threadIdx.x < 5 && mode == 3) __syncwarp();\n__syncthreads(); }";
+    let project = built("cu", kernel, "k<<<2, 40>>>(count);\nreturn cudaDeviceSynchronize();");
+    project.run("./a.out trap").fails_with(&["a.cu:5", "trap"]);
+    project.run("./a.out split warp").fails_with(&["a.cu:6", "a.cu:7", "divergent"]);
+}
