@@ -1,7 +1,7 @@
 /* CUDA for the host compiler: what nvcc and the CUDA runtime give a program, carried out by pragmalift's emulator.
  *
- * One kernel runs at a time, block after block, and a thread is only ever interrupted where it waits for others. So shared
- * memory is plain static storage, and atomic operations are plain ones. */
+ * One kernel runs at a time, block after block, and a thread is only ever interrupted where it waits for others.
+ * So shared memory is plain static storage, and atomic operations are plain ones. */
 #ifndef PRAGMALIFT_EMULATOR_CUDA_RUNTIME_H
 #define PRAGMALIFT_EMULATOR_CUDA_RUNTIME_H
 

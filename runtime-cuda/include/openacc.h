@@ -1,5 +1,5 @@
-/* The OpenACC 3.3 runtime library. Each routine is bound to a name of pragmalift's own, because libgomp exports the standard
- * names and would otherwise win when it comes earlier on a link line. */
+/* The OpenACC 3.3 runtime library. Each routine is bound to a name of pragmalift's own, because libgomp exports
+ * the standard names and would otherwise win when it comes earlier on a link line. */
 #ifndef PRAGMALIFT_OPENACC_H
 #define PRAGMALIFT_OPENACC_H
 

@@ -1,8 +1,8 @@
 /* The C interface of the pragmalift runtime.
  *
- * A directive becomes pl_begin, a call for each clause, its body or launch, and pl_end. Each host thread has a stack of
- * open constructs, and every call here acts on the innermost. An error prints the construct's file and line and ends the
- * program with status 1. A `file` is a string literal, and a `name` lasts until pl_end. */
+ * A directive becomes pl_begin, a call for each clause, its body or launch, and pl_end. Each host thread has a stack
+ * of open constructs, and every call here acts on the innermost. An error prints the construct's file and line and
+ * ends the program with status 1. A `file` is a string literal, and a `name` lasts until pl_end. */
 #ifndef PRAGMALIFT_H
 #define PRAGMALIFT_H
 
@@ -25,15 +25,16 @@ enum {
   PL_ZERO = 16,
   PL_ALWAYS = 32,
   PL_FINALIZE = 64,
-  PL_LINK = 128,       /* pl_declare: no device copy until a construct maps it, or another call declares it without this */
+  PL_LINK = 128,       /* pl_declare: no device copy until it is mapped, or declared again without this */
   PL_ONE_COUNT = 256,  /* pl_enter and pl_exit: OpenMP's single count, which one construct changes once */
   PL_DESCRIPTOR = 512  /* pl_declare: a pointer or descriptor, whose device copy follows the host's at each launch */
 };
 
 enum { PL_DEFAULT_QUEUE = -1, PL_SYNCHRONOUS = -2 };
 
-/* An array whose shape is known at run time. The fastest dimension comes first and strides are in bytes. `first` is null
- * for an absent or unallocated array, and the last extent is -1 where it is unknown. Only `rank` dimensions are read. */
+/* An array whose shape is known at run time. The fastest dimension comes first and strides are in bytes. `first` is
+ * null for an absent or unallocated array, and the last extent is -1 where it is unknown. Only `rank` dimensions are
+ * read. */
 typedef struct pl_dimension { long long lower, extent, stride; } pl_dimension;
 typedef struct pl_array { void *first; long long element_bytes, rank; pl_dimension dimensions[15]; } pl_array;
 
@@ -57,7 +58,8 @@ int pl_offloaded(void);
 /* Undoes pl_map, pl_attach and pl_preserve in reverse order, then waits if the construct is synchronous. */
 void pl_end(void);
 
-/* ---- init, shutdown and set. They act on the acc_device_t given to pl_select and the number given to pl_device. ---- */
+/* ---- init, shutdown and set. They act on the acc_device_t given to pl_select and the number given to pl_device.
+ * ---- */
 
 void pl_select(int device_type);
 void pl_init(void);
@@ -66,8 +68,8 @@ void pl_set_device(void);
 void pl_set_default_queue(int queue);
 
 /* ---- Data. `base` is the address that device code will subscript from: `a` for `a[5:n]`, where `first` is `&a[5]`.
- * A null `first` does nothing, and no bytes need not be present. Data that a construct creates or frees obeys all of that
- * construct's clauses, so pl_exit takes effect at pl_end. ---- */
+ * A null `first` does nothing, and an empty section may be absent. Data that a construct creates or frees obeys all
+ * of that construct's clauses, so pl_exit takes effect at pl_end. ---- */
 
 void pl_map(int flags, const char *name, const volatile void *base, const volatile void *first, size_t bytes);
 void pl_enter(int flags, const char *name, const volatile void *base, const volatile void *first, size_t bytes);
@@ -83,8 +85,8 @@ void pl_exit_detach(int flags, const char *name, const volatile void *pointer, s
 /* pl_end puts these bytes back as they are now: a private variable on the host path. */
 void pl_preserve(const volatile void *first, size_t bytes);
 
-/* The device address for a pointer: by a `base` that an open construct mapped, else by present data that holds it or was
- * mapped from it. Absent data is an error under PL_PRESENT, and otherwise the pointer comes back unchanged. */
+/* The device address for a pointer: by a `base` that an open construct mapped, else by present data that holds it or
+ * was mapped from it. Absent data is an error under PL_PRESENT, and otherwise the pointer comes back unchanged. */
 void *pl_device_address(int flags, const char *name, const volatile void *base);
 
 /* ---- Globals. These may run before main and outside any construct, and start no device. ---- */
@@ -102,8 +104,8 @@ void pl_require_shared_memory(const char *file, int line);
 /* The implicit data rule: where any of these bytes are present it uses that data as it is, and otherwise it acts as
  * pl_map does. Gives the device address that matches `first`. */
 void *pl_map_implicitly(int flags, const char *name, const volatile void *first, size_t bytes);
-/* Where a reduction reads its first value and leaves its result: the device copy if there is one, else pinned memory that
- * holds the host's value now and is copied back when the construct's work is done. */
+/* Where a reduction reads its first value and leaves its result: the device copy if there is one, else pinned memory
+ * that holds the host's value now and is copied back when the construct's work is done. */
 void *pl_result(const char *name, volatile void *first, size_t bytes);
 /* Copies a scalar to `value`: the device's, in queue order, where it is present, else the host's. */
 void pl_current(void *value, const volatile void *host, size_t bytes);
@@ -112,8 +114,8 @@ void *pl_scratch(const volatile void *initial, size_t bytes);
 /* PL_COUNTERS words of the construct's queue, zero at each launch provided that each kernel leaves them so. */
 enum { PL_COUNTERS = 1024 };
 unsigned *pl_counters(void);
-/* The present data or device allocation that holds `device_address`, or that pl_device_address or pl_map_implicitly gave
- * it for in this construct. Empty if there is none. */
+/* The present data or device allocation that holds `device_address`, or that pl_device_address or pl_map_implicitly
+ * gave it for in this construct. Empty if there is none. */
 typedef struct pl_extent { const char *begin, *end; } pl_extent;
 pl_extent pl_extent_of(const volatile void *device_address);
 int pl_multiprocessors(void);

@@ -3,8 +3,8 @@
 //! Calls flow one way: `api` holds the C entry points, `construct` gives directives their meaning, `device` keeps each
 //! device's present data, memory and queues, and `backend` reaches a GPU or the `emulator`.
 //!
-//! Addresses are plain integers here. Every one comes from the back end or through the C interface, whose caller vouches
-//! that the bytes it names are valid for as long as the directive or routine needs them.
+//! Addresses are plain integers here. Every one comes from the back end or through the C interface, whose caller
+//! vouches that the bytes it names are valid for as long as the directive or routine needs them.
 
 mod api;
 mod array;

@@ -51,7 +51,10 @@ enum cudaDeviceAttr {
   cudaDevAttrComputeCapabilityMinor = 76
 };
 
-enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8, cudaFuncAttributePreferredSharedMemoryCarveout };
+enum cudaFuncAttribute {
+  cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
+  cudaFuncAttributePreferredSharedMemoryCarveout = 9
+};
 
 enum { cudaStreamDefault = 0, cudaStreamNonBlocking = 1 };
 enum { cudaEventDefault = 0, cudaEventBlockingSync = 1, cudaEventDisableTiming = 2 };
@@ -140,12 +143,14 @@ template <class T> cudaError_t cudaGetSymbolAddress(void **address, const T &sym
 template <class T>
 cudaError_t cudaMemcpyToSymbolAsync(const T &symbol, const void *from, size_t bytes, size_t offset = 0,
                                     cudaMemcpyKind kind = cudaMemcpyHostToDevice, cudaStream_t stream = 0) {
-  return cudaMemcpyAsync(offset + bytes <= sizeof symbol ? (char *)&symbol + offset : nullptr, from, bytes, kind, stream);
+  void *const to = offset + bytes <= sizeof symbol ? (char *)&symbol + offset : nullptr;
+  return cudaMemcpyAsync(to, from, bytes, kind, stream);
 }
 template <class T>
 cudaError_t cudaMemcpyFromSymbolAsync(void *to, const T &symbol, size_t bytes, size_t offset = 0,
                                       cudaMemcpyKind kind = cudaMemcpyDeviceToHost, cudaStream_t stream = 0) {
-  return cudaMemcpyAsync(to, offset + bytes <= sizeof symbol ? (char *)&symbol + offset : nullptr, bytes, kind, stream);
+  const void *const from = offset + bytes <= sizeof symbol ? (char *)&symbol + offset : nullptr;
+  return cudaMemcpyAsync(to, from, bytes, kind, stream);
 }
 /* A symbol is ordinary host memory here, for which the asynchronous forms wait. */
 #define cudaMemcpyToSymbol cudaMemcpyToSymbolAsync

@@ -1,4 +1,5 @@
-// Launches. `kernel<<<grid, block>>>(arguments)` reaches the host compiler as `PL_LAUNCH(kernel)(grid, block)(arguments)`.
+// Launches.
+// `kernel<<<grid, block>>>(arguments)` reaches the host compiler as `PL_LAUNCH(kernel)(grid, block)(arguments)`.
 #ifndef PRAGMALIFT_EMULATOR_LAUNCH_H
 #define PRAGMALIFT_EMULATOR_LAUNCH_H
 
@@ -82,7 +83,7 @@ template <class Call, class... Parameters> struct Launch {
 template <class Call, class... Parameters> struct Launcher {
   Call call;
 
-  Launch<Call, Parameters...> operator()(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = 0) const {
+  Launch<Call, Parameters...> operator()(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = 0) {
     return {call, {grid, block, shared_bytes, nullptr, nullptr, nullptr}, stream};
   }
 };

@@ -22,7 +22,7 @@ struct Line {
   Line(const char *file = __builtin_FILE(), int number = __builtin_LINE()) : file(file), number(number) {}
 };
 
-extern "C" const Outcome *pl_emulator_meet(Meeting, unsigned mask, unsigned long long value, const char *file, int line);
+extern "C" const Outcome *pl_emulator_meet(Meeting, unsigned mask, unsigned long long value, const char *, int line);
 extern "C" [[noreturn]] void pl_emulator_trap(const char *file, int line);
 
 inline const Outcome &meet(Meeting meeting, unsigned mask, unsigned long long value, Line line) {
@@ -76,7 +76,9 @@ template <class T> void store(T *address, T value) { __builtin_memcpy(address, &
 #define PL_HERE pl::emulator::Line line = pl::emulator::Line()
 
 inline void __syncthreads(PL_HERE) { pl::emulator::meet(pl::emulator::Meeting::block, 0, 0, line); }
-inline int __syncthreads_count(int vote, PL_HERE) { return pl::emulator::meet(pl::emulator::Meeting::block, 0, vote != 0, line).votes; }
+inline int __syncthreads_count(int vote, PL_HERE) {
+  return pl::emulator::meet(pl::emulator::Meeting::block, 0, vote != 0, line).votes;
+}
 inline int __syncthreads_or(int vote, PL_HERE) { return __syncthreads_count(vote, line) != 0; }
 inline int __syncthreads_and(int vote, PL_HERE) { return !__syncthreads_or(!vote, line); }
 inline void __syncwarp(unsigned mask = ~0u, PL_HERE) { pl::emulator::exchange(mask, 0, line); }

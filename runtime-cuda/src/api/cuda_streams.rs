@@ -78,7 +78,7 @@ export! {
         report(|| readiness(point_of(event)?.is_none_or(streams::poll)))
     }
 
-    fn pl_cuda_event_elapsed_time(milliseconds: Option<&mut f32>, start: Option<&Event>, stop: Option<&Event>) -> Status {
-        answer(milliseconds, || Ok(time_of(stop)?.duration_since(time_of(start)?).as_secs_f32() * 1000.0))
+    fn pl_cuda_event_elapsed_time(elapsed: Option<&mut f32>, start: Option<&Event>, stop: Option<&Event>) -> Status {
+        answer(elapsed, || Ok(time_of(stop)?.duration_since(time_of(start)?).as_secs_f32() * 1000.0))
     }
 }

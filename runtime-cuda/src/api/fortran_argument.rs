@@ -1,4 +1,4 @@
-//! An argument from Fortran, which comes in an `ISO_Fortran_binding.h` descriptor so that it may have any type and rank.
+//! An argument from Fortran, in an `ISO_Fortran_binding.h` descriptor so that it may have any type and rank.
 
 use std::ffi::c_int;
 

@@ -2,8 +2,7 @@
 
 /// Defines functions under their own names for C to call.
 macro_rules! export {
-    ($($(#[$attribute:meta])* fn $name:ident($($parameter:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block)*) => {$(
-        $(#[$attribute])*
+    ($(fn $name:ident($($parameter:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block)*) => {$(
         // SAFETY: each name starts with `pl_`, which nothing else in a program may define.
         #[unsafe(no_mangle)]
         pub extern "C" fn $name($($parameter: $type),*) $(-> $result)? $body

@@ -151,8 +151,11 @@ export! {
         pl_acc_memcpy_d2d_async(to, from, bytes, to_device, from_device, SYNCHRONOUS_QUEUE);
     }
 
-    fn pl_acc_memcpy_d2d_async(to: usize, from: usize, bytes: usize, to_device: c_int, from_device: c_int, queue: c_int) {
-        queued("acc_memcpy_d2d", queue, |construct| copy_between(construct, (to, to_device), (from, from_device), bytes));
+    fn pl_acc_memcpy_d2d_async(
+        to: usize, from: usize, bytes: usize, to_device: c_int, from_device: c_int, queue: c_int,
+    ) {
+        let (to, from) = ((to, to_device), (from, from_device));
+        queued("acc_memcpy_d2d", queue, |construct| copy_between(construct, to, from, bytes));
     }
 
     fn pl_acc_attach(pointer: usize) {
@@ -168,7 +171,8 @@ export! {
     }
 
     fn pl_acc_detach_async(pointer: usize, queue: c_int) {
-        queued("acc_detach", queue, |construct| construct.detach(Flags::empty(), argument(pointer, size_of::<usize>())));
+        let pointer = argument(pointer, size_of::<usize>());
+        queued("acc_detach", queue, |construct| construct.detach(Flags::empty(), pointer));
     }
 
     fn pl_acc_detach_finalize(pointer: usize) {

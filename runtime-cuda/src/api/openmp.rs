@@ -1,4 +1,4 @@
-//! OpenMP's device queries and device memory routines. Where the specification has a status for failure, they return it.
+//! OpenMP's device queries and device memory routines. They return a status for failure wherever they have one.
 
 use std::ffi::c_int;
 
@@ -133,7 +133,8 @@ export! {
     }
 
     fn pl_omp_target_memcpy(
-        to: usize, from: usize, bytes: usize, to_offset: usize, from_offset: usize, to_device: c_int, from_device: c_int,
+        to: usize, from: usize, bytes: usize, to_offset: usize, from_offset: usize,
+        to_device: c_int, from_device: c_int,
     ) -> c_int {
         status("omp_target_memcpy", |construct| {
             if bytes > 0 && (to == 0 || from == 0) {
@@ -144,8 +145,9 @@ export! {
     }
 
     fn pl_omp_target_memcpy_rect(
-        to: usize, from: usize, element_bytes: usize, rank: c_int, volume: usize, to_offsets: usize, from_offsets: usize,
-        to_dimensions: usize, from_dimensions: usize, to_device: c_int, from_device: c_int,
+        to: usize, from: usize, element_bytes: usize, rank: c_int, volume: usize,
+        to_offsets: usize, from_offsets: usize, to_dimensions: usize, from_dimensions: usize,
+        to_device: c_int, from_device: c_int,
     ) -> c_int {
         if to == 0 && from == 0 {
             // This form asks how many dimensions are supported.
@@ -168,17 +170,17 @@ export! {
     }
 
     fn pl_omp_target_memcpy_async(
-        to: usize, from: usize, bytes: usize, to_offset: usize, from_offset: usize, to_device: c_int, from_device: c_int,
-        dependences: c_int, _objects: usize,
+        to: usize, from: usize, bytes: usize, to_offset: usize, from_offset: usize,
+        to_device: c_int, from_device: c_int, dependences: c_int, _objects: usize,
     ) -> c_int {
         await_dependences(dependences);
         pl_omp_target_memcpy(to, from, bytes, to_offset, from_offset, to_device, from_device)
     }
 
     fn pl_omp_target_memcpy_rect_async(
-        to: usize, from: usize, element_bytes: usize, rank: c_int, volume: usize, to_offsets: usize, from_offsets: usize,
-        to_dimensions: usize, from_dimensions: usize, to_device: c_int, from_device: c_int, dependences: c_int,
-        _objects: usize,
+        to: usize, from: usize, element_bytes: usize, rank: c_int, volume: usize,
+        to_offsets: usize, from_offsets: usize, to_dimensions: usize, from_dimensions: usize,
+        to_device: c_int, from_device: c_int, dependences: c_int, _objects: usize,
     ) -> c_int {
         await_dependences(dependences);
         pl_omp_target_memcpy_rect(

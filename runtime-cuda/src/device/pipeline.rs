@@ -1,4 +1,4 @@
-//! Large transfers. One core cannot copy as fast as the bus, so several threads each feed it through two pinned buffers.
+//! Large transfers. One core cannot copy as fast as the bus, so several threads feed it, each through two buffers.
 
 use std::sync::LazyLock;
 use std::thread;

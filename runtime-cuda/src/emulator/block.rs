@@ -1,7 +1,7 @@
 //! Runs the threads of one block.
 //!
-//! One coroutine takes thread after thread in a plain loop. A thread that must wait for others keeps that coroutine, and
-//! a new one takes over the loop, so a kernel pays for switching only if it really meets a barrier or a shuffle.
+//! One coroutine takes thread after thread in a plain loop. A thread that must wait for others keeps that coroutine,
+//! and a new one takes over the loop, so a kernel pays for switching only if it really meets a barrier or a shuffle.
 
 use std::cell::Cell;
 
