@@ -35,8 +35,12 @@ impl Build {
         if self.flags.emulate {
             command.arg(runtime::emulator_selector(&self.tools.compiler(language)?)?);
         }
-        command.args(operands.iter().map(Operand::word)).args(self.link_device_code(&files)?);
-        command.args(self.fortran_support(language, operands)?);
+        let fortran_support = self.fortran_support(language, operands)?;
+        for operand in operands {
+            // libgomp has routines of the same names, and the first library to offer one wins.
+            command.args(fortran_support.iter().filter(|_| operand.mentions("gomp"))).arg(operand.word());
+        }
+        command.args(self.link_device_code(&files)?).args(fortran_support);
 
         let makes_library = operands.contains(&Operand::Linker("-shared".to_owned()));
         let uses_library = || files.iter().any(|file| is_shared(file) && mentions(file, LIBRARY_NAME));
@@ -66,9 +70,7 @@ impl Build {
 
     /// The code of the Fortran modules, wherever Fortran is linked.
     fn fortran_support(&self, language: Language, operands: &[Operand]) -> Result<Option<PathBuf>> {
-        if language != Language::Fortran
-            && !operands.iter().any(|operand| operand.word().as_encoded_bytes().contains_str("gfortran"))
-        {
+        if language != Language::Fortran && !operands.iter().any(|operand| operand.mentions("gfortran")) {
             return Ok(None);
         }
         Ok(Some(runtime::fortran_modules(&self.tools.compiler(Language::Fortran)?)?.join(runtime::FORTRAN_ARCHIVE)))

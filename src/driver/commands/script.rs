@@ -39,7 +39,7 @@ pub fn build_script(build: &Build, all: &[Translated], tree: &Tree) -> Result<St
         let headers = HEADERS.unpacked()?;
         for source in runtime::fortran_sources(&headers)? {
             let place = Path::new(SUPPORT).join(source.strip_prefix(&headers).unwrap_or(&source));
-            writer.compile("$FC -O2 -fopenmp -J build", &place);
+            writer.compile("$FC -O2 -w -fopenmp -J build", &place);
         }
     }
     all.iter().for_each(|translated| writer.compile_source(translated));

@@ -24,6 +24,9 @@ pub enum Operand {
 }
 
 impl Operand {
+    pub fn mentions(&self, text: &str) -> bool {
+        self.word().to_string_lossy().contains(text)
+    }
     pub fn word(&self) -> &OsStr {
         match self {
             Self::Source(Input { path, .. }) | Self::File(path) => path.as_os_str(),

@@ -43,7 +43,12 @@ pub fn fortran_modules(compiler: &Compiler) -> Result<PathBuf> {
         let mut archiver = Command::new("ar");
         archiver.args(["rcs", FORTRAN_ARCHIVE]).current_dir(folder);
         for source in fortran_sources(&headers)? {
-            compiler.command().args(["-c", "-O2", "-fPIC", "-fopenmp"]).arg(&source).current_dir(folder).execute()?;
+            compiler
+                .command()
+                .args(["-c", "-O2", "-w", "-fPIC", "-fopenmp"])
+                .arg(&source)
+                .current_dir(folder)
+                .execute()?;
             archiver.arg(source.with_extension("o").file_name().unwrap_or_default());
         }
         archiver.execute()
