@@ -46,7 +46,7 @@ void PL_ROUTINE(acc_init, (acc_device_t type));
 void PL_ROUTINE(acc_init_device, (int device, acc_device_t type));
 void PL_ROUTINE(acc_shutdown, (acc_device_t type));
 void PL_ROUTINE(acc_shutdown_device, (int device, acc_device_t type));
-int PL_ROUTINE(acc_on_device, (acc_device_t type));
+int PL_ROUTINE(acc_on_device, (int type));
 
 /* ---- Queues ---- */
 

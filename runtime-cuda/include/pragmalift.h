@@ -58,8 +58,7 @@ int pl_offloaded(void);
 /* Undoes pl_map, pl_attach and pl_preserve in reverse order, then waits if the construct is synchronous. */
 void pl_end(void);
 
-/* ---- init, shutdown and set. They act on the acc_device_t given to pl_select and the number given to pl_device.
- * ---- */
+/* ---- init, shutdown and set, for the acc_device_t given to pl_select and the number given to pl_device. ---- */
 
 void pl_select(int device_type);
 void pl_init(void);

@@ -4,10 +4,10 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{LazyLock, Once, OnceLock};
 
 use crate::device::{Device, QueueName};
-use crate::error::{Result, Site, refuse};
+use crate::error::{Result, Site, print_line, refuse};
 use crate::globals;
 use crate::settings::SETTINGS;
 
@@ -43,6 +43,7 @@ impl DeviceType {
 
 pub const NO_VALUE_QUEUE: i32 = -1;
 pub const SYNCHRONOUS_QUEUE: i32 = -2;
+/// `acc_async_default`, which stands for the default queue that the program starts with.
 const INITIAL_DEFAULT_QUEUE: i32 = -3;
 /// `omp_initial_device`.
 const INITIAL_DEVICE: i32 = -1;
@@ -152,7 +153,7 @@ pub fn set_task_device_number(number: i32) {
 pub fn device(number: Option<i32>) -> Result<Option<&'static Device>> {
     match (number.or_else(chosen_number), SETTINGS.openacc_device) {
         _ if is_on_host() => Ok(None),
-        (None, Some(number)) => gpu(number),
+        (None, Some(number)) => prepared(number).map(Some),
         (number, _) => numbered_device(number.or(SETTINGS.openmp_device).unwrap_or(0)),
     }
 }
@@ -165,7 +166,21 @@ pub fn numbered_device(number: i32) -> Result<Option<&'static Device>> {
 
 /// By OpenACC's numbering, in which no number is the host's. `None` while the current type of device is the host.
 pub fn gpu(number: i32) -> Result<Option<&'static Device>> {
-    if is_on_host() { Ok(None) } else { prepared(number).map(Some) }
+    if is_on_host() { Ok(None) } else { prepared(wrapped(number)?).map(Some) }
+}
+
+/// Programs that give each MPI rank the device with its own number must still run where ranks outnumber devices.
+pub fn wrapped(number: i32) -> Result<i32> {
+    static WARNING: Once = Once::new();
+    let count = Device::count()? as i32;
+    if number < count {
+        return Ok(number);
+    }
+    let used = number % count;
+    WARNING.call_once(|| {
+        print_line(format_args!("pragmalift: warning: there is no device {number}; using device {used}"))
+    });
+    Ok(used)
 }
 
 fn prepared(number: i32) -> Result<&'static Device> {
@@ -183,13 +198,13 @@ fn prepared(number: i32) -> Result<&'static Device> {
 }
 
 pub fn default_queue() -> i32 {
-    Choice::DefaultQueue.get().unwrap_or(NO_VALUE_QUEUE)
+    Choice::DefaultQueue.get().unwrap_or(0)
 }
 
 pub fn set_default_queue(queue: i32) -> Result {
     queue_name(queue)?;
     if queue != NO_VALUE_QUEUE {
-        Choice::DefaultQueue.set(if queue == INITIAL_DEFAULT_QUEUE { NO_VALUE_QUEUE } else { queue });
+        Choice::DefaultQueue.set(if queue == INITIAL_DEFAULT_QUEUE { 0 } else { queue });
     }
     Ok(())
 }
@@ -198,8 +213,8 @@ pub fn set_default_queue(queue: i32) -> Result {
 pub fn queue_name(argument: i32) -> Result<QueueName> {
     Ok(match if argument == NO_VALUE_QUEUE { default_queue() } else { argument } {
         SYNCHRONOUS_QUEUE => QueueName::Synchronous,
-        INITIAL_DEFAULT_QUEUE => QueueName::Numbered(NO_VALUE_QUEUE),
-        number @ NO_VALUE_QUEUE.. => QueueName::Numbered(number),
+        INITIAL_DEFAULT_QUEUE => QueueName::Numbered(0),
+        number @ 0.. => QueueName::Numbered(number),
         other => refuse!("{other} is not a queue: use a number from 0 up, acc_async_noval or acc_async_sync"),
     })
 }

@@ -57,6 +57,17 @@ acc_wait(3);\nassert(a[4] == 4);";
 }
 
 #[test]
+fn a_device_number_past_the_last_wraps_with_one_warning() {
+    let body = "for (int rank = 0; rank < 5; rank++) {
+    acc_set_device_num(rank, acc_device_nvidia);
+    assert(acc_get_device_num(acc_device_nvidia) == rank % acc_get_num_devices(acc_device_nvidia));
+  }";
+    let ran = built("c", "", body).run("env PRAGMALIFT_EMULATOR_DEVICES=2 ./a.out");
+    assert_eq!(ran.stderr, "pragmalift: warning: there is no device 2; using device 0\n");
+    ran.succeeds();
+}
+
+#[test]
 fn a_small_device_gets_its_memory_back_from_the_pool_and_the_queues() {
     let body = "for (int i = 1; i <= 200; i++) {
     acc_copyin_async(a, i * 4999, i % 3);
@@ -80,7 +91,7 @@ fn a_misused_routine_is_named_and_destructors_still_run() {
   case 'f': acc_free(a);
   case 'm': acc_unmap_data(a);
   case 'q': acc_wait(-9);
-  case 'd': acc_set_device_num(1, acc_device_nvidia);
+  case 'd': omp_target_alloc(1, 2);
 }";
     let project = built("cpp", globals, body);
     for (case, parts) in [
@@ -89,7 +100,7 @@ fn a_misused_routine_is_named_and_destructors_still_run() {
         ("f", ["acc_free", "was not allocated"]),
         ("m", ["acc_unmap_data", "not the start"]),
         ("q", ["acc_wait", "-9 is not a queue"]),
-        ("d", ["acc_set_device_num", "no device 1"]),
+        ("d", ["omp_target_alloc", "no device 2"]),
     ] {
         let ran = project.run(&format!("./a.out {case}"));
         ran.fails_with(&parts);

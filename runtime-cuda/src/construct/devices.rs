@@ -32,7 +32,7 @@ impl Construct {
         let Some(number) = self.device_number.filter(|_| !on_host || device_type == DeviceType::NONE) else {
             return Ok(());
         };
-        selection::set_device_number(number);
+        selection::set_device_number(if selection::device_count() > 0 { selection::wrapped(number)? } else { number });
         // The program's own CUDA and library calls follow the selection.
         selection::gpu(selection::device_number())?.map_or(Ok(()), Device::activate)
     }

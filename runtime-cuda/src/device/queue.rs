@@ -24,7 +24,7 @@ impl std::fmt::Display for QueueName {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             QueueName::Synchronous | QueueName::Thread(_) => formatter.write_str("sync"),
-            QueueName::Numbered(..0) => formatter.write_str("async"),
+
             QueueName::Numbered(number) => write!(formatter, "{number}"),
         }
     }

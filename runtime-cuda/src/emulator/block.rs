@@ -5,16 +5,14 @@
 
 use std::cell::Cell;
 
-use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use parking_lot::Mutex;
+use parking_lot::MutexGuard;
 
+use super::stack::{STACKS, Stacks};
 use crate::construct::Dimensions;
 use crate::error::{Site, Text, fail};
 
 const WARP: usize = 32;
-/// A GPU thread may have 512 KiB of local memory. Pages that are never touched cost nothing.
-const STACK_BYTES: usize = 640 << 10;
 
 /// `pl::emulator::Cursor`: the threads of a block that have yet to start.
 #[repr(C)]
@@ -72,14 +70,9 @@ pub struct Outcome {
     votes: u32,
 }
 
-type Thread = Coroutine<*const Outcome, Request, (), DefaultStack>;
+type Thread = Coroutine<*const Outcome, Request, ()>;
 
 thread_local!(static YIELDER: Cell<*const Yielder<*const Outcome, Request>> = const { Cell::new(std::ptr::null()) });
-
-struct SpareStacks(Vec<DefaultStack>);
-// SAFETY: a stack that no coroutine runs on is only mapped memory.
-unsafe impl Send for SpareStacks {}
-static SPARE_STACKS: Mutex<SpareStacks> = Mutex::new(SpareStacks(Vec::new()));
 
 pub fn in_kernel() -> bool {
     !YIELDER.get().is_null()
@@ -136,13 +129,13 @@ pub struct Scheduler<'a> {
     waiting_count: usize,
     warps: [Warp; 32],
     outcome: Outcome,
-    stacks: Vec<DefaultStack>,
+    stacks: MutexGuard<'static, Stacks>,
 }
 
 impl<'a> Scheduler<'a> {
     pub fn new(thread_loop: ThreadLoop, closure: usize, places: &'a [Dimensions]) -> Self {
         let (waiting, warps, outcome) = Default::default();
-        let stacks = std::mem::take(&mut SPARE_STACKS.lock().0);
+        let stacks = STACKS.lock();
         Scheduler { thread_loop, closure, places, waiting, waiting_count: 0, warps, outcome, stacks }
     }
 
@@ -159,17 +152,14 @@ impl<'a> Scheduler<'a> {
     }
 
     fn start(&mut self, cursor: &Cursor) {
-        let stack = self.stacks.pop().map_or_else(|| DefaultStack::new(STACK_BYTES), Ok);
-        let stack =
-            stack.unwrap_or_else(|error| fail("pragmalift", format_args!("no stack for a GPU thread: {error}")));
         let (thread_loop, closure, shared) = (self.thread_loop, self.closure, &raw const *cursor);
-        let mut thread = Thread::with_stack(stack, move |yielder, _| {
+        let mut thread = Thread::with_stack(self.stacks.take(), move |yielder, _| {
             YIELDER.set(yielder);
             thread_loop(closure, shared);
         });
         let result = thread.resume(&self.outcome);
         YIELDER.set(std::ptr::null());
-        let CoroutineResult::Yield(request) = result else { return self.stacks.push(thread.into_stack()) };
+        let CoroutineResult::Yield(request) = result else { return self.stacks.give(thread.into_stack()) };
         let index = cursor.next.get() as usize - 1;
         self.waiting.resize_with(self.places.len(), || None);
         self.waiting[index] = Some((thread, request));
@@ -186,8 +176,8 @@ impl<'a> Scheduler<'a> {
             if let CoroutineResult::Yield(next) = thread.resume(&self.outcome) {
                 self.warps[warp].0[next.meeting as usize] |= 1 << lane;
                 *request = next;
-            } else {
-                self.stacks.extend(slot.take().map(|(thread, _)| thread.into_stack()));
+            } else if let Some((thread, _)) = slot.take() {
+                self.stacks.give(thread.into_stack());
                 self.waiting_count -= 1;
             }
         }
@@ -261,11 +251,5 @@ impl<'a> Scheduler<'a> {
                 block.0
             ),
         )
-    }
-}
-
-impl Drop for Scheduler<'_> {
-    fn drop(&mut self) {
-        SPARE_STACKS.lock().0.append(&mut self.stacks);
     }
 }

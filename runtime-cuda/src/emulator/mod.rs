@@ -3,6 +3,7 @@
 mod block;
 mod kernel;
 pub mod memory;
+mod stack;
 pub mod streams;
 
 use std::cell::Cell;
