@@ -16,12 +16,17 @@ pub enum Error {
     Driver(String),
     /// A kernel faulted, which the driver reports at some later call.
     Kernel(String),
+    /// The program is ending, and the driver has gone before one of its destructors.
+    DriverGone,
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Error::Program(message) | Error::Driver(message) => formatter.write_str(message),
+            Error::DriverGone => {
+                formatter.write_str("the CUDA driver has shut down: use the device before main returns")
+            }
             Error::Kernel(cause) => write!(
                 formatter,
                 "a kernel failed: {cause}. Check its subscripts, and that every pointer it follows is present on the \

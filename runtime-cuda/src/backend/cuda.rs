@@ -56,6 +56,9 @@ fn check(function: &str, status: CUresult) -> Result {
     if status == CUresult::CUDA_SUCCESS {
         return Ok(());
     }
+    if status == CUresult::CUDA_ERROR_DEINITIALIZED {
+        return Err(Error::DriverGone);
+    }
     let mut text: *const c_char = std::ptr::null();
     let cause = match status!(cuGetErrorString(status, &mut text)) {
         // SAFETY: on success the driver has stored the address of a static, terminated string.

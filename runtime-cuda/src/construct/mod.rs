@@ -11,6 +11,9 @@ pub mod stack;
 mod tests;
 mod transfer;
 
+use std::cell::Cell;
+use std::collections::BTreeSet;
+
 pub use data::Variable;
 pub use launch::Dimensions;
 
@@ -32,6 +35,7 @@ pub struct Construct {
     /// Fixed at first use, so that the end acts on the same device whatever the body selects.
     device: Option<Option<&'static Device>>,
     launched: bool,
+    downloaded: Cell<bool>,
     records: Records,
 }
 
@@ -43,7 +47,7 @@ struct Records {
     /// The serials of the mappings that this construct created, ascending, each with whether no clause named it.
     created: Vec<(u64, bool)>,
     /// The serials of the mappings whose one count this construct has changed.
-    counted: std::collections::BTreeSet<u64>,
+    counted: BTreeSet<u64>,
     attached: Vec<Variable>,
     preserved: Vec<(Span, Vec<u8>)>,
     /// Device addresses that were handed out, each with the data it leads to.
@@ -63,6 +67,7 @@ impl Construct {
             queue: QueueName::Synchronous,
             device: None,
             launched: false,
+            downloaded: Cell::new(false),
             records,
         }
     }

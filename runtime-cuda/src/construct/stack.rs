@@ -30,12 +30,14 @@ fn with_stack<T: Default>(action: impl FnOnce(&mut Stack) -> T) -> T {
 }
 
 impl Stack {
-    fn act<T>(&mut self, action: impl FnOnce(&mut Construct, &[Construct]) -> Result<T>) -> T {
+    fn act<T: Default>(&mut self, action: impl FnOnce(&mut Construct, &[Construct]) -> Result<T>) -> T {
         let Some((innermost, outer)) = self.constructs[..self.depth].split_last_mut() else {
             fail("pragmalift", "a call to the runtime stands outside pl_begin and pl_end")
         };
         action(innermost, outer).unwrap_or_else(|error| match error {
             Error::Kernel(_) => fail(innermost.site, format_args!("{error}{}", super::launch::LatestLaunch)),
+            // A destructor that only tidies up loses nothing.
+            Error::DriverGone if !innermost.launched && !innermost.downloaded.get() => T::default(),
             _ => fail(innermost.site, error),
         })
     }

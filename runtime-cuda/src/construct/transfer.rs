@@ -2,7 +2,7 @@
 
 use super::{Construct, Variable};
 use crate::array::Rows;
-use crate::device::{Channel, Device, Mapping};
+use crate::device::{Channel, Device, Direction, Mapping};
 use crate::error::{Result, Text, print_line};
 use crate::flags::Flags;
 use crate::settings::SETTINGS;
@@ -29,16 +29,16 @@ impl Construct {
             let (moved, first) =
                 (Variable::new(name, hull.span.start, rows.bytes()), mapping.device_address(hull.span.start));
             return if flags.contains(Flags::TO) {
-                self.announce(device, "upload", moved)?.upload_rows(rows, first)
+                self.announce(device, Direction::Up, moved)?.upload_rows(rows, first)
             } else {
-                self.announce(device, "download", moved)?.download_rows(rows, first)
+                self.announce(device, Direction::Down, moved)?.download_rows(rows, first)
             };
         }
         rows.runs().try_for_each(|span| self.update(flags, Variable { name, span }))
     }
 
     pub(super) fn upload(&self, device: &'static Device, variable: Variable, mapping: &Mapping) -> Result {
-        let channel = self.announce(device, "upload", variable)?;
+        let channel = self.announce(device, Direction::Up, variable)?;
         let (host, target) = (variable.span, mapping.device_address(variable.span.start));
         if mapping.attachments_in(host).next().is_none() {
             return channel.upload(host, target);
@@ -56,20 +56,20 @@ impl Construct {
     pub(super) fn download(&self, device: &'static Device, variable: Variable, mapping: &Mapping) -> Result {
         let holes: Vec<_> = mapping.attachments_in(variable.span).map(|(place, _)| place).collect();
         let source = mapping.device_address(variable.span.start);
-        self.announce(device, "download", variable)?.download(variable.span, source, &holes)
+        self.announce(device, Direction::Down, variable)?.download(variable.span, source, &holes)
     }
 
     /// Copies host memory to a device address, whether or not either is mapped.
     pub fn copy_to_device(&mut self, to: usize, from: Variable) -> Result {
         match self.device()?.filter(|_| from.span.bytes > 0) {
-            Some(device) => self.announce(device, "upload", from)?.upload(from.span, to),
+            Some(device) => self.announce(device, Direction::Up, from)?.upload(from.span, to),
             None => self.copy_on_device(Span::new(to, from.span.bytes), from.span.start),
         }
     }
 
     pub fn copy_from_device(&mut self, to: Variable, from: usize) -> Result {
         match self.device()?.filter(|_| to.span.bytes > 0) {
-            Some(device) => self.announce(device, "download", to)?.download(to.span, from, &[]),
+            Some(device) => self.announce(device, Direction::Down, to)?.download(to.span, from, &[]),
             None => self.copy_on_device(to.span, from),
         }
     }
@@ -84,8 +84,15 @@ impl Construct {
         Ok(())
     }
 
-    fn announce(&self, device: &'static Device, direction: &str, Variable { name, span }: Variable) -> Result<Channel> {
+    fn announce(
+        &self,
+        device: &'static Device,
+        direction: Direction,
+        Variable { name, span }: Variable,
+    ) -> Result<Channel> {
+        self.downloaded.update(|downloaded| downloaded || direction == Direction::Down);
         if SETTINGS.notify_transfers {
+            let direction = if direction == Direction::Up { "upload" } else { "download" };
             let Construct { site, queue, .. } = self;
             print_line(format_args!("{direction} {site} variable={name} bytes={} queue={queue}", span.bytes));
         }

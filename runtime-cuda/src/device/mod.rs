@@ -14,6 +14,7 @@ use std::sync::{LazyLock, OnceLock};
 use parking_lot::Mutex;
 
 pub use channel::Channel;
+pub use pipeline::Direction;
 pub use pool::Block;
 pub use queue::{Queue, QueueName};
 pub use table::{Attachment, Mapping, Origin, Table};

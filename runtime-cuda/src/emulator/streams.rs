@@ -156,6 +156,7 @@ mod tests {
 
     #[test]
     fn only_the_awaited_work_runs() {
+        let _other_tests_wait = LANES.lock();
         let (first, second, (log, seen)) = (create(false), create(false), channel());
         send(first, &log, 1);
         follow(second, end_of(first).unwrap()).unwrap();
@@ -169,6 +170,7 @@ mod tests {
 
     #[test]
     fn polling_ends() {
+        let _other_tests_wait = LANES.lock();
         let (stream, (log, seen)) = (create(false), channel());
         send(stream, &log, 1);
         assert!(!poll(end_of(stream).unwrap()));

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use parking_lot::Mutex;
 
-use super::{GLOBAL_COUNT, GLOBALS, Global};
+use super::{GLOBAL_COUNT, GLOBALS};
 use crate::backend::backend;
 use crate::device::{Attachment, Channel, Device, QueueName, Table};
 use crate::error::Result;
@@ -17,24 +17,34 @@ pub type Bind = extern "C" fn(device_address: usize);
 /// What the links hold in one copy of the `__device__` variables.
 #[derive(Default)]
 struct Bound {
-    /// The device, its table's changes, and the number of globals and links, when all this was last brought up to date.
-    checked: Option<(usize, u64, usize)>,
+    /// The device and its table's changes when all this was last brought up to date.
+    checked: Option<(usize, u64)>,
     addresses: Vec<usize>,
     /// The linked descriptors, and the bytes that they held on the host.
     descriptors: Vec<(Span, Vec<u8>)>,
 }
 
+struct Link {
+    key: String,
+    bind: Bind,
+    /// Empty until the global is declared.
+    host: Span,
+    is_descriptor: bool,
+}
+
 struct Links {
-    links: Vec<(String, Bind)>,
+    links: Vec<Link>,
+    /// How many links and globals there were when they were last matched.
+    matched: usize,
     bound: Vec<Bound>,
 }
 
 /// Locked before the globals.
-static LINKS: Mutex<Links> = Mutex::new(Links { links: Vec::new(), bound: Vec::new() });
+static LINKS: Mutex<Links> = Mutex::new(Links { links: Vec::new(), matched: 0, bound: Vec::new() });
 static HAS_LINKS: AtomicBool = AtomicBool::new(false);
 
 pub fn link(key: String, bind: Bind) {
-    LINKS.lock().links.push((key, bind));
+    LINKS.lock().links.push(Link { key, bind, host: Span::default(), is_descriptor: false });
     HAS_LINKS.store(true, Release);
 }
 
@@ -43,23 +53,38 @@ pub fn bind(device: &'static Device) -> Result {
     if !HAS_LINKS.load(Acquire) {
         return Ok(());
     }
-    let Links { links, bound } = &mut *LINKS.lock();
+    let all = &mut *LINKS.lock();
+    all.match_globals();
+    let Links { links, bound, .. } = all;
     let copy = if backend().shares_symbols() { 0 } else { device.number };
     bound.resize_with(bound.len().max(copy + 1), Bound::default);
     let bound = &mut bound[copy];
-    let state = Some((device.number, device.table.lock().changes(), GLOBAL_COUNT.load(Acquire) + links.len()));
+    let table = &mut *device.table.lock();
+    let state = Some((device.number, table.changes()));
     if bound.checked == state && bound.descriptors.iter().all(|(host, seen)| host.equals(seen)) {
         return Ok(());
     }
     bound.checked = state;
-    let globals = GLOBALS.lock();
-    let linked: Vec<_> = links.iter().map(|(key, _)| globals.iter().find(|global| global.key == *key)).collect();
-    let table = &mut *device.table.lock();
-    let descriptors = linked.iter().flatten().filter(|global| global.is_descriptor);
-    bound.descriptors = descriptors.map(|global| (global.host, global.host.to_vec())).collect();
+    let descriptors = links.iter().filter(|link| link.is_descriptor);
+    bound.descriptors = descriptors.map(|link| (link.host, link.host.to_vec())).collect();
     bound.descriptors.iter().try_for_each(|(host, bytes)| refresh(device, table, *host, bytes.clone()))?;
-    let address_of = |global: Option<&Global>| global.map_or(0, |global| device_address(table, global.host.start));
-    bound.rebind(links, linked.into_iter().map(address_of).collect())
+    bound.rebind(links, links.iter().map(|link| device_address(table, link.host.start)).collect())
+}
+
+impl Links {
+    fn match_globals(&mut self) {
+        let count = GLOBAL_COUNT.load(Acquire) + self.links.len();
+        if std::mem::replace(&mut self.matched, count) == count {
+            return;
+        }
+        let globals = GLOBALS.lock();
+        for link in &mut self.links {
+            if let Some(global) = globals.iter().find(|global| global.key == link.key) {
+                (link.host, link.is_descriptor) = (global.host, global.is_descriptor);
+            }
+        }
+        self.bound.iter_mut().for_each(|bound| bound.checked = None);
+    }
 }
 
 /// Null for absent data.
@@ -81,18 +106,59 @@ fn refresh(device: &'static Device, table: &mut Table, host: Span, mut image: Ve
 }
 
 impl Bound {
-    fn rebind(&mut self, links: &[(String, Bind)], addresses: Vec<usize>) -> Result {
+    fn rebind(&mut self, links: &[Link], addresses: Vec<usize>) -> Result {
         if addresses == self.addresses {
             return Ok(());
         }
         // Earlier kernels must see the old addresses, and later ones on any stream the new.
         backend().synchronize_all()?;
-        for (index, ((_, bind), address)) in links.iter().zip(&addresses).enumerate() {
+        for (index, (link, address)) in links.iter().zip(&addresses).enumerate() {
             if self.addresses.get(index) != Some(address) {
-                bind(*address);
+                (link.bind)(*address);
             }
         }
         self.addresses = addresses;
         backend().synchronize_all()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicUsize;
+
+    use super::*;
+    use crate::construct::Variable;
+    use crate::construct::stack::routine;
+    use crate::error::Text;
+    use crate::flags::Flags;
+    use crate::globals::declare;
+
+    static DESCRIPTOR: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+    static DATA: [u8; 16] = [0; 16];
+    static BOUND: AtomicUsize = AtomicUsize::new(0);
+
+    extern "C" fn keep(address: usize) {
+        BOUND.store(address, Release);
+    }
+
+    /// The descriptor as a kernel that is launched now sees it.
+    fn seen() -> Vec<u8> {
+        routine("launch", |construct| construct.launch(1, Default::default(), Default::default()).map(drop));
+        Span::new(BOUND.load(Acquire), size_of_val(&DESCRIPTOR)).to_vec()
+    }
+
+    #[test]
+    fn a_descriptor_follows_the_host_and_its_data() {
+        let words = |address: usize, extent: usize| [address.to_ne_bytes(), extent.to_ne_bytes()].concat();
+        link("m::a".into(), keep);
+        declare(Flags::DESCRIPTOR, "m::a".into(), Span::new(DESCRIPTOR.as_ptr() as usize, size_of_val(&DESCRIPTOR)));
+        DESCRIPTOR[0].store(DATA.as_ptr() as usize, Release);
+        assert_eq!(seen(), words(0, 0));
+
+        let data = Variable { name: Text::of(c"a"), span: Span::of(&DATA) };
+        let copy = routine("enter", |construct| construct.enter(Flags::TO, data, data.span.start)).unwrap();
+        assert_eq!(seen(), words(copy, 0));
+        DESCRIPTOR[1].store(16, Release);
+        assert_eq!(seen(), words(copy, 16));
     }
 }
