@@ -1,20 +1,15 @@
 ! The host compiler's omp_lib, with the routines that concern devices bound to pragmalift's runtime.
 module omp_lib
   use pl_host_omp_lib, pl_host_module => omp_lib
-  use, intrinsic :: iso_c_binding, only: c_int, c_int64_t, c_ptr, c_size_t
+  use, intrinsic :: iso_c_binding, only: c_int, c_ptr, c_size_t
   implicit none
-  private :: c_int, c_int64_t, c_ptr, c_size_t
+  private :: c_int, c_ptr, c_size_t
 
   integer(c_int), parameter :: omp_initial_device = -1, omp_invalid_device = -4
 
   interface omp_set_default_device
-    subroutine pl_omp_set_default_device(device_num) bind(c)
-      import
-      integer(c_int), value :: device_num
-    end subroutine
-    subroutine pl_f_omp_set_default_device_8(device_num) bind(c)
-      import
-      integer(c_int64_t), value :: device_num
+    subroutine pl_f_omp_set_default_device(device_num)
+      type(*), dimension(..) :: device_num
     end subroutine
   end interface
 

@@ -2,10 +2,8 @@
 ! length: no statement here is continued.
 !
 ! Each standard name is generic over one of pragmalift's own, because
-! libgomp exports the standard names too. Arguments travel in C
+! libgomp exports the standard names too. Arguments travel in
 ! descriptors, so that any type, rank and integer kind will do.
-! Each interface is written out: gfortran 12 passes no descriptor to a
-! procedure that takes its interface from an abstract one.
 
       integer(4), parameter :: openacc_version = 202211
       integer(4), parameter :: acc_device_kind = 4
@@ -33,7 +31,7 @@
 ! Devices
 
       interface acc_get_num_devices
-      function pl_f_get_num_devices(dev_type) bind(c)
+      function pl_f_get_num_devices(dev_type)
         type(*), dimension(..) :: dev_type
         integer(4) :: pl_f_get_num_devices
       end function
@@ -44,56 +42,56 @@
       end function
       end interface
       interface acc_get_device_num
-      function pl_f_get_device_num(dev_type) bind(c)
+      function pl_f_get_device_num(dev_type)
         type(*), dimension(..) :: dev_type
         integer(4) :: pl_f_get_device_num
       end function
       end interface
       interface acc_set_device_type
-      subroutine pl_f_set_device_type(dev_type) bind(c)
+      subroutine pl_f_set_device_type(dev_type)
         type(*), dimension(..) :: dev_type
       end subroutine
       end interface
       interface acc_init
-      subroutine pl_f_init(dev_type) bind(c)
+      subroutine pl_f_init(dev_type)
         type(*), dimension(..) :: dev_type
       end subroutine
       end interface
       interface acc_shutdown
-      subroutine pl_f_shutdown(dev_type) bind(c)
+      subroutine pl_f_shutdown(dev_type)
         type(*), dimension(..) :: dev_type
       end subroutine
       end interface
       interface acc_set_device_num
-      subroutine pl_f_set_device_num(dev_num, dev_type) bind(c)
+      subroutine pl_f_set_device_num(dev_num, dev_type)
         type(*), dimension(..) :: dev_num, dev_type
       end subroutine
       end interface
       interface acc_init_device
-      subroutine pl_f_init_device(dev_num, dev_type) bind(c)
+      subroutine pl_f_init_device(dev_num, dev_type)
         type(*), dimension(..) :: dev_num, dev_type
       end subroutine
       end interface
       interface acc_shutdown_device
-      subroutine pl_f_shutdown_device(dev_num, dev_type) bind(c)
+      subroutine pl_f_shutdown_device(dev_num, dev_type)
         type(*), dimension(..) :: dev_num, dev_type
       end subroutine
       end interface
       interface acc_on_device
-      function pl_f_on_device(a) bind(c)
+      function pl_f_on_device(a)
         type(*), dimension(..) :: a
         logical(4) :: pl_f_on_device
       end function
       end interface
       interface acc_get_property
-      function pl_f_get_property(dev_num, dev_type, property) bind(c)
+      function pl_f_get_property(dev_num, dev_type, property)
         use iso_c_binding
         type(*), dimension(..) :: dev_num, dev_type, property
         integer(c_size_t) :: pl_f_get_property
       end function
       end interface
       interface acc_get_property_string
-      subroutine pl_f_get_property_string(num, type, key, text) bind(c)
+      subroutine pl_f_get_property_string(num, type, key, text)
         type(*), dimension(..) :: num, type, key
         character(*), intent(out) :: text
       end subroutine
@@ -102,30 +100,30 @@
 ! Queues
 
       interface acc_async_test
-      function pl_f_async_test(a) bind(c)
+      function pl_f_async_test(a)
         type(*), dimension(..) :: a
         logical(4) :: pl_f_async_test
       end function
       end interface
       interface acc_async_test_device
-      function pl_f_async_test_device(a, b) bind(c)
+      function pl_f_async_test_device(a, b)
         type(*), dimension(..) :: a, b
         logical(4) :: pl_f_async_test_device
       end function
       end interface
       interface acc_async_test_all
-      function pl_acc_async_test_all() bind(c)
-        logical(4) :: pl_acc_async_test_all
+      function pl_f_async_test_all()
+        logical(4) :: pl_f_async_test_all
       end function
       end interface
       interface acc_async_test_all_device
-      function pl_f_async_test_all_device(a) bind(c)
+      function pl_f_async_test_all_device(a)
         type(*), dimension(..) :: a
         logical(4) :: pl_f_async_test_all_device
       end function
       end interface
       interface acc_wait
-      subroutine pl_f_wait(a) bind(c)
+      subroutine pl_f_wait(a)
         type(*), dimension(..) :: a
       end subroutine
       end interface
@@ -140,37 +138,37 @@
         procedure pl_acc_wait_all
       end interface
       interface acc_wait_device
-      subroutine pl_f_wait_device(a, b) bind(c)
+      subroutine pl_f_wait_device(a, b)
         type(*), dimension(..) :: a, b
       end subroutine
       end interface
       interface acc_wait_async
-      subroutine pl_f_wait_async(a, b) bind(c)
+      subroutine pl_f_wait_async(a, b)
         type(*), dimension(..) :: a, b
       end subroutine
       end interface
       interface acc_wait_device_async
-      subroutine pl_f_wait_device_async(a, b, c) bind(c)
+      subroutine pl_f_wait_device_async(a, b, c)
         type(*), dimension(..) :: a, b, c
       end subroutine
       end interface
       interface acc_wait_all_device
-      subroutine pl_f_wait_all_device(a) bind(c)
+      subroutine pl_f_wait_all_device(a)
         type(*), dimension(..) :: a
       end subroutine
       end interface
       interface acc_wait_all_async
-      subroutine pl_f_wait_all_async(a) bind(c)
+      subroutine pl_f_wait_all_async(a)
         type(*), dimension(..) :: a
       end subroutine
       end interface
       interface acc_wait_all_device_async
-      subroutine pl_f_wait_all_device_async(a, b) bind(c)
+      subroutine pl_f_wait_all_device_async(a, b)
         type(*), dimension(..) :: a, b
       end subroutine
       end interface
       interface acc_set_default_async
-      subroutine pl_f_set_default_async(a) bind(c)
+      subroutine pl_f_set_default_async(a)
         type(*), dimension(..) :: a
       end subroutine
       end interface
@@ -180,7 +178,7 @@
       end function
       end interface
       interface acc_wait_any
-      function pl_f_wait_any(count, wait_arg, dev_num) bind(c)
+      function pl_f_wait_any(count, wait_arg, dev_num)
         type(*), dimension(..) :: count
         integer(4), intent(in) :: wait_arg(*)
         type(*), dimension(..), optional :: dev_num
@@ -191,14 +189,14 @@
         procedure pl_f_wait_any
       end interface
       interface acc_get_cuda_stream
-      function pl_f_get_cuda_stream(async) bind(c)
+      function pl_f_get_cuda_stream(async)
         use iso_c_binding
         type(*), dimension(..) :: async
         integer(c_intptr_t) :: pl_f_get_cuda_stream
       end function
       end interface
       interface acc_set_cuda_stream
-      subroutine pl_f_set_cuda_stream(async, stream) bind(c)
+      subroutine pl_f_set_cuda_stream(async, stream)
         type(*), dimension(..) :: async, stream
       end subroutine
       end interface
@@ -206,7 +204,7 @@
 ! Data
 
       interface acc_copyin
-      subroutine pl_f_copyin(a, len) bind(c)
+      subroutine pl_f_copyin(a, len)
         type(*), dimension(..), target :: a
         type(*), dimension(..), optional :: len
       end subroutine
@@ -218,7 +216,7 @@
         procedure pl_f_copyin
       end interface
       interface acc_create
-      subroutine pl_f_create(a, len) bind(c)
+      subroutine pl_f_create(a, len)
         type(*), dimension(..), target :: a
         type(*), dimension(..), optional :: len
       end subroutine
@@ -230,98 +228,98 @@
         procedure pl_f_create
       end interface
       interface acc_copyout
-      subroutine pl_f_copyout(a, len) bind(c)
+      subroutine pl_f_copyout(a, len)
         type(*), dimension(..), target :: a
         type(*), dimension(..), optional :: len
       end subroutine
       end interface
       interface acc_copyout_finalize
-      subroutine pl_f_copyout_finalize(a, len) bind(c)
+      subroutine pl_f_copyout_finalize(a, len)
         type(*), dimension(..), target :: a
         type(*), dimension(..), optional :: len
       end subroutine
       end interface
       interface acc_delete
-      subroutine pl_f_delete(a, len) bind(c)
+      subroutine pl_f_delete(a, len)
         type(*), dimension(..), target :: a
         type(*), dimension(..), optional :: len
       end subroutine
       end interface
       interface acc_delete_finalize
-      subroutine pl_f_delete_finalize(a, len) bind(c)
+      subroutine pl_f_delete_finalize(a, len)
         type(*), dimension(..), target :: a
         type(*), dimension(..), optional :: len
       end subroutine
       end interface
       interface acc_update_device
-      subroutine pl_f_update_device(a, len) bind(c)
+      subroutine pl_f_update_device(a, len)
         type(*), dimension(..), target :: a
         type(*), dimension(..), optional :: len
       end subroutine
       end interface
       interface acc_update_self
-      subroutine pl_f_update_self(a, len) bind(c)
+      subroutine pl_f_update_self(a, len)
         type(*), dimension(..), target :: a
         type(*), dimension(..), optional :: len
       end subroutine
       end interface
       interface acc_copyin_async
-      subroutine pl_f_copyin_async(a, len, async) bind(c)
+      subroutine pl_f_copyin_async(a, len, async)
         type(*), dimension(..), target, asynchronous :: a
         type(*), dimension(..), optional :: len, async
       end subroutine
       end interface
       interface acc_create_async
-      subroutine pl_f_create_async(a, len, async) bind(c)
+      subroutine pl_f_create_async(a, len, async)
         type(*), dimension(..), target, asynchronous :: a
         type(*), dimension(..), optional :: len, async
       end subroutine
       end interface
       interface acc_copyout_async
-      subroutine pl_f_copyout_async(a, len, async) bind(c)
+      subroutine pl_f_copyout_async(a, len, async)
         type(*), dimension(..), target, asynchronous :: a
         type(*), dimension(..), optional :: len, async
       end subroutine
       end interface
       interface acc_copyout_finalize_async
-      subroutine pl_f_copyout_finalize_async(a, len, async) bind(c)
+      subroutine pl_f_copyout_finalize_async(a, len, async)
         type(*), dimension(..), target, asynchronous :: a
         type(*), dimension(..), optional :: len, async
       end subroutine
       end interface
       interface acc_delete_async
-      subroutine pl_f_delete_async(a, len, async) bind(c)
+      subroutine pl_f_delete_async(a, len, async)
         type(*), dimension(..), target, asynchronous :: a
         type(*), dimension(..), optional :: len, async
       end subroutine
       end interface
       interface acc_delete_finalize_async
-      subroutine pl_f_delete_finalize_async(a, len, async) bind(c)
+      subroutine pl_f_delete_finalize_async(a, len, async)
         type(*), dimension(..), target, asynchronous :: a
         type(*), dimension(..), optional :: len, async
       end subroutine
       end interface
       interface acc_update_device_async
-      subroutine pl_f_update_device_async(a, len, async) bind(c)
+      subroutine pl_f_update_device_async(a, len, async)
         type(*), dimension(..), target, asynchronous :: a
         type(*), dimension(..), optional :: len, async
       end subroutine
       end interface
       interface acc_update_self_async
-      subroutine pl_f_update_self_async(a, len, async) bind(c)
+      subroutine pl_f_update_self_async(a, len, async)
         type(*), dimension(..), target, asynchronous :: a
         type(*), dimension(..), optional :: len, async
       end subroutine
       end interface
       interface acc_is_present
-      function pl_f_is_present(a, len) bind(c)
+      function pl_f_is_present(a, len)
         type(*), dimension(..) :: a
         type(*), dimension(..), optional :: len
         logical(4) :: pl_f_is_present
       end function
       end interface
       interface acc_deviceptr
-      function pl_f_deviceptr(a) bind(c)
+      function pl_f_deviceptr(a)
         use iso_c_binding
         type(*), dimension(..), target :: a
         type(c_ptr) :: pl_f_deviceptr
@@ -338,7 +336,7 @@
 ! Device memory
 
       interface acc_malloc
-      function pl_f_malloc(len) bind(c)
+      function pl_f_malloc(len)
         use iso_c_binding
         type(*), dimension(..) :: len
         type(c_ptr) :: pl_f_malloc
@@ -351,19 +349,19 @@
       end subroutine
       end interface
       interface acc_map_data
-      subroutine pl_f_map_data(a, data_dev, len) bind(c)
+      subroutine pl_f_map_data(a, data_dev, len)
         use iso_c_binding
         type(*), dimension(..), target :: a, len
         type(c_ptr), value :: data_dev
       end subroutine
       end interface
       interface acc_unmap_data
-      subroutine pl_f_unmap_data(a) bind(c)
+      subroutine pl_f_unmap_data(a)
         type(*), dimension(..) :: a
       end subroutine
       end interface
       interface acc_memcpy_to_device
-      subroutine pl_f_memcpy_to_device(to, from, len, queue) bind(c)
+      subroutine pl_f_memcpy_to_device(to, from, len, queue)
         use iso_c_binding
         type(c_ptr), value :: to
         type(*), dimension(..) :: from, len
@@ -374,7 +372,7 @@
         procedure pl_f_memcpy_to_device
       end interface
       interface acc_memcpy_from_device
-      subroutine pl_f_memcpy_from_device(to, from, len, queue) bind(c)
+      subroutine pl_f_memcpy_from_device(to, from, len, queue)
         use iso_c_binding
         type(*), dimension(..), target, asynchronous :: to
         type(c_ptr), value :: from
@@ -386,7 +384,7 @@
         procedure pl_f_memcpy_from_device
       end interface
       interface acc_memcpy_device
-      subroutine pl_f_memcpy_device(to, from, len, queue) bind(c)
+      subroutine pl_f_memcpy_device(to, from, len, queue)
         use iso_c_binding
         type(c_ptr), value :: to, from
         type(*), dimension(..) :: len
@@ -397,7 +395,7 @@
         procedure pl_f_memcpy_device
       end interface
       interface acc_memcpy_d2d
-      subroutine pl_f_memcpy_d2d(to, from, len, d1, d2, queue) bind(c)
+      subroutine pl_f_memcpy_d2d(to, from, len, d1, d2, queue)
         type(*), dimension(..) :: to, from, len
         type(*), dimension(..) :: d1, d2
         type(*), dimension(..), optional :: queue

@@ -15,7 +15,6 @@ mod cuda_runtime;
 mod cuda_streams;
 mod directives;
 mod emulator;
-mod fortran_argument;
 mod fortran_directives;
 mod fortran_routines;
 mod openacc;
