@@ -21,36 +21,7 @@ module pragmalift
     type(pl_dimension) :: dimensions(15)
   end type
 
-  abstract interface
-    subroutine pl_plain_call() bind(c)
-    end subroutine
-
-    subroutine pl_number_call(number)
-      type(*), intent(in) :: number(..)
-    end subroutine
-
-    ! With a section, only that part of the variable is meant.
-    subroutine pl_data_call(flags, name, variable, section)
-      import
-      integer(pl_int), value :: flags
-      character(*), intent(in) :: name
-      type(pl_array) :: variable
-      type(pl_array), optional :: section
-    end subroutine
-
-    ! `target` is a pointer or allocatable component of `holder`.
-    subroutine pl_attach_call(name, holder, target)
-      import
-      character(*), intent(in) :: name
-      type(pl_array) :: holder, target
-    end subroutine
-  end interface
-
-  procedure(pl_plain_call), bind(c) :: pl_end, pl_wait_all, pl_own_queue, pl_init, pl_shutdown, pl_set_device
-  procedure(pl_number_call) :: pl_if, pl_select, pl_device, pl_async, pl_wait, pl_wait_device, pl_set_default_queue
-  procedure(pl_data_call) :: pl_map, pl_map_implicitly, pl_enter, pl_exit, pl_update
-  procedure(pl_attach_call) :: pl_attach, pl_enter_attach
-
+  ! Each is written out: gfortran 12 passes the wrong arguments in a second call through an abstract interface.
   interface
     ! An absent or unallocated variable has a null view. Lower bounds are 1 unless they are given.
     type(pl_array) function pl_view(variable, lower_bounds, assumed_size)
@@ -83,6 +54,106 @@ module pragmalift
 
     logical(4) function pl_offloaded()
     end function
+
+    subroutine pl_end() bind(c)
+    end subroutine
+
+    subroutine pl_wait_all() bind(c)
+    end subroutine
+
+    subroutine pl_own_queue() bind(c)
+    end subroutine
+
+    subroutine pl_init() bind(c)
+    end subroutine
+
+    subroutine pl_shutdown() bind(c)
+    end subroutine
+
+    subroutine pl_set_device() bind(c)
+    end subroutine
+
+    subroutine pl_if(number)
+      type(*), intent(in) :: number(..)
+    end subroutine
+
+    subroutine pl_select(number)
+      type(*), intent(in) :: number(..)
+    end subroutine
+
+    subroutine pl_device(number)
+      type(*), intent(in) :: number(..)
+    end subroutine
+
+    subroutine pl_async(number)
+      type(*), intent(in) :: number(..)
+    end subroutine
+
+    subroutine pl_wait(number)
+      type(*), intent(in) :: number(..)
+    end subroutine
+
+    subroutine pl_wait_device(number)
+      type(*), intent(in) :: number(..)
+    end subroutine
+
+    subroutine pl_set_default_queue(number)
+      type(*), intent(in) :: number(..)
+    end subroutine
+
+    ! In these, a section means that part of the variable alone.
+    subroutine pl_map(flags, name, variable, section)
+      import
+      integer(pl_int), value :: flags
+      character(*), intent(in) :: name
+      type(pl_array) :: variable
+      type(pl_array), optional :: section
+    end subroutine
+
+    subroutine pl_map_implicitly(flags, name, variable, section)
+      import
+      integer(pl_int), value :: flags
+      character(*), intent(in) :: name
+      type(pl_array) :: variable
+      type(pl_array), optional :: section
+    end subroutine
+
+    subroutine pl_enter(flags, name, variable, section)
+      import
+      integer(pl_int), value :: flags
+      character(*), intent(in) :: name
+      type(pl_array) :: variable
+      type(pl_array), optional :: section
+    end subroutine
+
+    subroutine pl_exit(flags, name, variable, section)
+      import
+      integer(pl_int), value :: flags
+      character(*), intent(in) :: name
+      type(pl_array) :: variable
+      type(pl_array), optional :: section
+    end subroutine
+
+    subroutine pl_update(flags, name, variable, section)
+      import
+      integer(pl_int), value :: flags
+      character(*), intent(in) :: name
+      type(pl_array) :: variable
+      type(pl_array), optional :: section
+    end subroutine
+
+    ! In these, `target` is a pointer or allocatable component of `holder`.
+    subroutine pl_attach(name, holder, target)
+      import
+      character(*), intent(in) :: name
+      type(pl_array) :: holder, target
+    end subroutine
+
+    subroutine pl_enter_attach(name, holder, target)
+      import
+      character(*), intent(in) :: name
+      type(pl_array) :: holder, target
+    end subroutine
 
     subroutine pl_exit_detach(flags, name, holder, target)
       import

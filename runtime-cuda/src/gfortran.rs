@@ -61,7 +61,7 @@ pub struct Descriptor(usize);
 pub struct Polymorphic(usize);
 
 impl Descriptor {
-    /// Extents are as gfortran has them: negative in an assumed-size array, and possibly in an empty one.
+    /// Bounds are as gfortran has them, so an extent may be negative.
     pub fn view(self) -> Array {
         if self.0 == 0 {
             return Array::default();
@@ -78,7 +78,7 @@ impl Descriptor {
         }
         for (index, dimension) in array.dimensions[..array.rank].iter_mut().enumerate() {
             let Bounds { stride, lower, upper } = read(self.0 + descriptor_bytes(index));
-            *dimension = Dimension { lower: 1, extent: upper - lower + 1, stride: stride * span as isize };
+            *dimension = Dimension { lower, extent: upper - lower + 1, stride: stride * span as isize };
         }
         array
     }

@@ -17,8 +17,10 @@ const ANY_EXTENT: isize = i32::MAX as isize;
 fn with_bounds(mut view: Array, lower_bounds: Descriptor, is_assumed_size: bool) -> Array {
     let rank = view.rank;
     for (index, dimension) in view.dimensions[..rank].iter_mut().enumerate() {
+        // gfortran gives an assumed-size array the last upper bound -1, whatever the lower one.
+        let is_open = is_assumed_size && index + 1 == rank && dimension.lower + dimension.extent == 0;
+        dimension.extent = if is_open { -1 } else { dimension.extent.max(0) };
         dimension.lower = lower_bounds.integer_at(index).unwrap_or(1) as isize;
-        dimension.extent = dimension.extent.max(if is_assumed_size && index + 1 == rank { -1 } else { 0 });
     }
     view
 }

@@ -63,10 +63,17 @@ fn view(Place { object, ty, section }: &Place) -> String {
     };
     let subscripts = section.iter().map(subscript).join(", ");
     if section.is_empty() {
-        format!("{}({object})", viewer(ty))
+        format!("{}({object}{})", viewer(ty), open_end(ty))
     } else {
         format!("{}({object}({subscripts}))", viewer(ty))
     }
+}
+
+/// The argument that marks an array which may be of assumed size.
+fn open_end(ty: &Type) -> &'static str {
+    let Type::Shaped(shape) = ty.plain() else { return "" };
+    let is_open = shape.dimensions.last().is_some_and(|last| last.lower.is_some() && last.upper.is_none());
+    if is_open && shape.layout == Layout::Contiguous { ", assumed_size=.true." } else { "" }
 }
 
 /// A description of a whole variable with its own lower bounds.
@@ -77,10 +84,6 @@ pub fn bounded_view(name: &str, ty: &Type, allocatable: bool) -> String {
         if allocatable || !shape.dimensions.iter().all(|dimension| starts_at_one(&dimension.lower)) {
             arguments += &format!(", lbound({name})");
         }
-        let is_open = shape.dimensions.last().is_some_and(|last| last.upper.is_none());
-        if is_open && !allocatable && shape.layout == Layout::Contiguous {
-            arguments += ", assumed_size=.true.";
-        }
     }
-    format!("{}({arguments})", viewer(ty))
+    format!("{}({arguments}{})", viewer(ty), open_end(ty))
 }
