@@ -65,7 +65,7 @@ fn build_runtime(stage: &Path) -> Result<PathBuf> {
     }
     if write_if_changed(&stage.join("Cargo.toml"), (fs::read_to_string("bundle/manifest.toml")? + PROFILE).as_bytes())?
     {
-        fs::write(stage.join("Cargo.lock"), fs::read("Cargo.lock")?)?;
+        fs::write(stage.join("Cargo.lock"), fs::read("bundle/versions.lock")?)?;
     }
     let target = env::var("TARGET")?;
     let status = Command::new(env::var("CARGO")?)
