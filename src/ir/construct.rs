@@ -214,6 +214,13 @@ pub struct Levels {
     pub vector: bool,
 }
 
+impl Levels {
+    pub fn widest(self) -> Option<Level> {
+        let named = [(self.gang.is_some(), Level::Gang), (self.worker, Level::Worker), (self.vector, Level::Vector)];
+        named.into_iter().find_map(|(is_named, level)| is_named.then_some(level))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Independence {
     /// No clause says: independent, but left to analysis under [`Form::Kernels`].

@@ -317,6 +317,15 @@ impl Expr {
         }
     }
 
+    /// Whether the C++ compiler knows the value, as it does a template parameter's or a `sizeof`'s.
+    pub fn is_constant(&self) -> bool {
+        match &self.kind {
+            ExprKind::Variable(_) | ExprKind::Builtin(..) => false,
+            ExprKind::Opaque { effect: Effect::Inquiry, .. } => true,
+            _ => self.operands().into_iter().all(Self::is_constant),
+        }
+    }
+
     /// The variable that a designator such as `g.b(k).u(i)` or `*p` starts from.
     pub fn root(&self) -> Option<VariableId> {
         match &self.kind {

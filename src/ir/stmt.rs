@@ -153,6 +153,19 @@ impl Stmt {
         Self::new(StmtKind::Comment { text: format!("// {}", text.as_ref()), trailing: false })
     }
 
+    pub fn construct(&self) -> Option<&Construct> {
+        if let StmtKind::Construct { construct, .. } = &self.kind { Some(construct) } else { None }
+    }
+
+    pub fn is_comment(&self) -> bool {
+        matches!(self.kind, StmtKind::Comment { .. })
+    }
+
+    /// Whether this statement or one in it meets the test.
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.parts().1.into_iter().flatten().any(|inner| inner.any(test))
+    }
+
     pub fn parts(&self) -> (Vec<&Expr>, Vec<&Vec<Self>>) {
         parts!(&self.kind, iter, &)
     }

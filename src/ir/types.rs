@@ -132,9 +132,79 @@ impl Type {
     /// Whether this is, or points to, a C array whose length is known only at run time.
     pub fn is_variably_modified(&self) -> bool {
         match self.plain() {
-            Self::Array { length: Some(length), .. } if length.as_integer().is_none() => true,
+            Self::Array { length: Some(length), .. } if !length.is_constant() => true,
             Self::Array { element, .. } | Self::Pointer(element) => element.is_variably_modified(),
             _ => false,
         }
+    }
+
+    /// For a variably modified type, its scalar element and the length of every dimension but the outermost.
+    pub fn variable_rows(&self) -> Option<(&Self, Vec<&Expr>)> {
+        let mut element = self.element().filter(|row| self.is_variably_modified() && !row.is_variable_pointer())?;
+        let mut lengths = Vec::new();
+        while let Self::Array { element: inner, length: Some(length) } = element.plain() {
+            lengths.push(&**length);
+            element = inner;
+        }
+        Some((element, lengths))
+    }
+
+    /// The expressions in its array bounds.
+    pub fn bounds(&self) -> Vec<&Expr> {
+        match self.plain() {
+            Self::Shaped(shape) => shape.dimensions.iter().flat_map(|each| each.lower.iter().chain(&each.upper)).collect(),
+            Self::Array { element, length } => length.as_deref().into_iter().chain(element.bounds()).collect(),
+            Self::Pointer(element) => element.bounds(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn bounds_mut(&mut self) -> Vec<&mut Expr> {
+        match self {
+            Self::Shaped(shape) => {
+                shape.dimensions.iter_mut().flat_map(|each| each.lower.iter_mut().chain(&mut each.upper)).collect()
+            }
+            Self::Array { element, length } => length.as_deref_mut().into_iter().chain(element.bounds_mut()).collect(),
+            Self::Named { meaning: inner, .. } | Self::Const(inner) | Self::Pointer(inner) => inner.bounds_mut(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn is_variable_pointer(&self) -> bool {
+        self.is_pointer() && self.is_variably_modified()
+    }
+
+    /// The same type for a variable that can be assigned: no reference and no outer `const`.
+    pub fn unqualified(&self) -> Self {
+        match self {
+            Self::Const(inner) | Self::Volatile(inner) | Self::Reference(inner) => inner.unqualified(),
+            Self::Named { spelling, meaning } if self.is_const() || self.is_reference() => {
+                Self::named(format!("pl::value_t<{spelling}>"), meaning.unqualified())
+            }
+            Self::Array { element, length } => Self::Array { element: element.unqualified().into(), length: length.clone() },
+            Self::Shaped(shape) => Self::Shaped(Box::new(Shape { element: shape.element.unqualified(), ..(**shape).clone() })),
+            _ => self.clone(),
+        }
+    }
+
+    /// What a reference refers to, or else the type itself.
+    pub fn referent(&self) -> &Self {
+        if let Self::Reference(inner) = self { inner } else { self }
+    }
+
+    pub fn constant(self) -> Self {
+        if self.is_const() { self } else { Self::Const(Box::new(self)) }
+    }
+
+    pub fn pointer(self) -> Self {
+        Self::Pointer(Box::new(self))
+    }
+
+    pub fn reference(self) -> Self {
+        Self::Reference(Box::new(self))
+    }
+
+    pub fn shape(&self) -> Option<&Shape> {
+        if let Self::Shaped(shape) = self.plain() { Some(shape) } else { None }
     }
 }

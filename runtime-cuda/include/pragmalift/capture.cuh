@@ -1,8 +1,8 @@
 // How a launcher turns the host's variables into kernel arguments. `flags` say what is done with absent data.
 #pragma once
 
-#include "closure.cuh"
 #include "base.cuh"
+#include "closure.cuh"
 
 namespace pl {
 
@@ -63,7 +63,7 @@ template <class Type> __device__ Type &use(Mapped<Type> &mapped) { return *mappe
 
 template <bool map_scalar, class Type> auto capture(int flags, const char *name, Type &variable) {
   using Plain = std::remove_cv_t<Type>;
-  if constexpr (is_closure<Plain>) return on_device(variable, name);
+  if constexpr (is_closure<Plain>::value) return on_device(variable, name);
   else if constexpr (std::is_pointer_v<Plain>) return device_pointer(PL_ALLOCATE, name, variable);
   else if constexpr (std::is_empty_v<Plain> || (std::is_scalar_v<Plain> && !map_scalar)) return Plain(variable);
   else return Mapped<Type>{device_copy(std::is_const_v<Type> ? flags & ~PL_FROM : flags, name, &variable)};

@@ -49,10 +49,11 @@ template <class Type, class Shuffle> __device__ Type shuffled(const Type &value,
 
 }  // namespace detail
 
-// The first thread's value.
+// The first thread's value. It is a barrier too.
 template <class Group, class Type> __device__ Type broadcast(Group group, const Type &value) {
   if (group.is_warp()) {
     const unsigned mask = detail::warp_mask(group);
+    __syncwarp(mask);
     return detail::shuffled(value, [=](unsigned word) { return __shfl_sync(mask, word, 0); });
   }
   __shared__ Storage<Type> slot;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "range.cuh"
+#include "iterations.cuh"
 #include "reduce.cuh"
 #include "scratch.cuh"
 

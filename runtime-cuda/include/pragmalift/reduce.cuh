@@ -66,6 +66,14 @@ template <class Operator, class Element> __device__ void reduce_into(Team team, 
   }
 }
 
+// The same where each worker has one copy.
+template <class Operator, class Element> __device__ void reduce_workers(Operator op, Span<Element> shared, Span<Element> ours) {
+  for (unsigned worker = 0; worker < blockDim.y; worker++) {
+    __syncthreads();
+    if (threadIdx.y == worker && threadIdx.x == 0) combine(op, shared, ours);
+  }
+}
+
 // A reduction over a whole kernel. Each block leaves its part in `partial`, and the last to finish combines the parts,
 // so that no second launch is needed.
 template <class Element> struct Reduction {

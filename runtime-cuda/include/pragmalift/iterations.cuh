@@ -8,7 +8,7 @@ namespace pl {
 
 using Count = unsigned long long;
 
-template <class Index> class Range {
+template <class Index> class Iterations {
   static constexpr bool narrow = std::is_integral_v<Index> && sizeof(Index) <= 4;
   // A 32-bit index has fewer than 2^32 values, and 32-bit arithmetic is twice as fast on a GPU.
   using Trip = std::conditional_t<narrow, unsigned, Count>;
@@ -22,7 +22,7 @@ template <class Index> class Range {
   Trip step_, count_;
 
  public:
-  __host__ __device__ Range(Index first, long long step, Count count) : first_(first), step_(Trip(step)), count_(Trip(count)) {}
+  __host__ __device__ Iterations(Index first, long long step, Count count) : first_(first), step_(Trip(step)), count_(Trip(count)) {}
 
   __host__ __device__ Count count() const { return count_; }
   __host__ __device__ Index operator[](Count trip) const { return advance(first_, Trip(trip) * step_); }
@@ -31,8 +31,8 @@ template <class Index> class Range {
   __host__ __device__ Index after() const { return (*this)[count_]; }
 
   // Every `all`th iteration, starting at number `me`.
-  __host__ __device__ Range share(Trip me, Trip all) const {
-    return Range((*this)[me], step_ * all, me < count_ ? (count_ - me - 1) / all + 1 : 0);
+  __host__ __device__ Iterations share(Trip me, Trip all) const {
+    return Iterations((*this)[me], step_ * all, me < count_ ? (count_ - me - 1) / all + 1 : 0);
   }
 
   struct Iterator {
@@ -47,7 +47,7 @@ template <class Index> class Range {
 
   // The same iterations in runs of `length`, which are dealt out in turn.
   struct Runs {
-    Range whole;
+    Iterations whole;
     Count length, me, all;
     struct Iterator {
       const Runs &runs;
@@ -64,15 +64,15 @@ template <class Index> class Range {
   }
 
   // The run of `length` iterations that has number `run`.
-  __host__ __device__ Range run(Count run, Count length) const {
+  __host__ __device__ Iterations run(Count run, Count length) const {
     const Count left = count_ - run * length;
-    return Range((*this)[run * length], step_, left < length ? left : length);
+    return Iterations((*this)[run * length], step_, left < length ? left : length);
   }
   __host__ __device__ Count runs(Count length) const { return (count() + length - 1) / length; }
 };
 
 namespace detail {
-template <bool inclusive, class Index, class Limit> __host__ __device__ Range<Index> range(Index first, Limit limit, long long step) {
+template <bool inclusive, class Index, class Limit> __host__ __device__ Iterations<Index> iterations(Index first, Limit limit, long long step) {
   const bool up = step > 0;
   const Count stride = up ? step : -step;
   Count distance;
@@ -92,13 +92,13 @@ template <bool inclusive, class Index, class Limit> __host__ __device__ Range<In
 }  // namespace detail
 
 // From `first` up or down to `limit`, which is left out.
-template <class Index, class Limit> __host__ __device__ Range<Index> until(Index first, Limit limit, long long step = 1) {
-  return detail::range<false>(first, limit, step);
+template <class Index, class Limit> __host__ __device__ Iterations<Index> until(Index first, Limit limit, long long step = 1) {
+  return detail::iterations<false>(first, limit, step);
 }
 
 // From `first` up or down to `last`.
-template <class Index, class Limit> __host__ __device__ Range<Index> through(Index first, Limit last, long long step = 1) {
-  return detail::range<true>(first, last, step);
+template <class Index, class Limit> __host__ __device__ Iterations<Index> through(Index first, Limit last, long long step = 1) {
+  return detail::iterations<true>(first, last, step);
 }
 
 }  // namespace pl

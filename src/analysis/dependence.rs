@@ -1,0 +1,157 @@
+//! Whether a loop's iterations can run in any order.
+
+use super::affine::Affine;
+use super::alias::{Aliasing, Overlap};
+use super::subscripts::{Selector, Touch, Touches};
+use super::{Facts, Reach, Use, Variables, declared_in, ends_early};
+use crate::ir::{Expr, Loop, ReductionOperator, Stmt, VariableId};
+
+/// What must be done for the iterations to be independent.
+#[derive(Default)]
+pub struct Conditions {
+    /// Scalars that each iteration sets before it reads them.
+    pub private: Vec<VariableId>,
+    /// The same, where the last iteration's value is read later.
+    pub lastprivate: Vec<VariableId>,
+    pub reductions: Vec<(VariableId, ReductionOperator)>,
+    /// Scalars that carry a value from one iteration to another.
+    pub carried: Vec<VariableId>,
+}
+
+#[derive(Debug)]
+pub enum Dependence {
+    EarlyExit,
+    /// A call whose effects are unknown, or I/O.
+    Call,
+    Scalar(VariableId),
+    /// One iteration may write the first place while another uses the second.
+    Memory(Box<Expr>, Box<Expr>),
+    /// The same where the two start from different variables.
+    Alias(Box<Expr>, Box<Expr>),
+}
+
+impl Facts<'_> {
+    /// How the scalars that `body` changes and that are not `own` behave from one iteration to the next.
+    pub fn scalar_conditions(&self, body: &[Stmt], own: &Variables, live_after: &Variables) -> Conditions {
+        let (flow, declared) = (self.flow(body), declared_in(body));
+        let accesses = self.accesses(body);
+        let changed = accesses.iter().filter(|access| !access.atomic && access.usage != Use::Escape).filter_map(|access| access.changed());
+        let changed: indexmap::IndexSet<_> = changed.filter(|id| !declared.contains(id) && !own.contains(id)).collect();
+        let mut conditions = Conditions::default();
+        for id in changed {
+            let ty = &self.unit.variables[id].ty;
+            let is_used_whole = accesses.iter().all(|access| access.root != Some(id) || access.whole().is_some() || access.reach == Reach::Beyond);
+            if ty.is_array() || !is_used_whole {
+                continue;
+            }
+            match (flow.reads(id), live_after.contains(&id)) {
+                (false, false) => conditions.private.push(id),
+                (false, true) if flow.set.contains(&id) => conditions.lastprivate.push(id),
+                _ => match self.reduction_of(id, body) {
+                    Some(operator) => conditions.reductions.push((id, operator)),
+                    None => conditions.carried.push(id),
+                },
+            }
+        }
+        conditions
+    }
+
+    /// A dependence through anything but a scalar that is used whole. `own` variables are private or reduced, and
+    /// overlaps up to `assumed_absent` are ruled out.
+    pub fn memory_dependence(&self, counted: &Loop, own: &Variables, aliasing: &Aliasing, assumed_absent: Overlap) -> Option<Dependence> {
+        if ends_early(&counted.body) {
+            return Some(Dependence::EarlyExit);
+        }
+        let touches = self.touches(&counted.body);
+        let declared = declared_in(&counted.body);
+        let is_private = |touch: &&Touch| {
+            touch.access.root.is_some_and(|root| {
+                own.contains(&root) && (touch.access.reach == Reach::Own || !touches.varying.contains(&root))
+                    || declared.contains(&root) && touch.access.reach == Reach::Own && (aliasing.owned.contains(&root) || touch.path.is_empty() && !self.unit.variables[root].ty.is_reference() && !self.unit.variables[root].ty.is_array())
+            })
+        };
+        let shared: Vec<&Touch> = touches.all.iter().filter(|touch| touch.access.usage != Use::Escape && !is_private(touch)).collect();
+        for written in shared.iter().filter(|touch| touch.access.usage.writes()) {
+            let Some(first) = written.access.place else { return Some(Dependence::Call) };
+            for other in shared.iter().filter(|other| !(written.access.atomic && other.access.atomic)) {
+                let pair = || (Box::new(first.clone()), Box::new(other.access.place.unwrap_or(first).clone()));
+                if other.access.root.is_none() {
+                    let is_global = written.access.root.is_none_or(|root| !self.is_unreachable_from_routines(root));
+                    if is_global {
+                        return Some(Dependence::Call);
+                    }
+                } else if written.access.root != other.access.root {
+                    if self.overlap(written, other, aliasing) > assumed_absent {
+                        return Some(Dependence::Alias(pair().0, pair().1));
+                    }
+                } else if !are_apart(written, other, counted.index, &touches) {
+                    return Some(Dependence::Memory(pair().0, pair().1));
+                }
+            }
+        }
+        None
+    }
+
+    fn is_unreachable_from_routines(&self, variable: VariableId) -> bool {
+        let variable = &self.unit.variables[variable];
+        variable.unaliased && matches!(variable.storage, crate::ir::Storage::Local | crate::ir::Storage::Parameter)
+    }
+}
+
+/// Whether two touches with one root never meet in different iterations over `index`.
+fn are_apart(first: &Touch, second: &Touch, index: VariableId, touches: &Touches) -> bool {
+    let is_exact = |touch: &Touch| !matches!(touch.access.usage, Use::Lend | Use::Show) || touch.path.last().is_some_and(|step| matches!(step.selector, Selector::Member(_)));
+    if first.access.root.is_some_and(|root| touches.varying.contains(&root)) {
+        return false;
+    }
+    // An address that is passed on reaches the rest of its last dimension.
+    let steps = |touch: &Touch| touch.path.len() - usize::from(!is_exact(touch) && !touch.path.is_empty());
+    let mut same_so_far = true;
+    for (depth, (one, other)) in first.path[..steps(first)].iter().zip(&second.path[..steps(second)]).enumerate() {
+        let leaves_later = [first, second].iter().any(|touch| touch.path[depth + 1..].iter().any(|step| step.follows_pointer));
+        let (parts, is_same) = match (&one.selector, &other.selector) {
+            (Selector::Subscripts(ones), Selector::Subscripts(others)) => (
+                ones.iter().zip(others).any(|(one, other)| differ(one, first, other, second, index, touches)),
+                ones == others && ones.iter().all(|form| touches.is_invariant(form) && !form.mentions(index)),
+            ),
+            (one, other) => (one != other, one == other),
+        };
+        if parts && !leaves_later && (same_so_far || !one.follows_pointer) {
+            return true;
+        }
+        same_so_far &= is_same;
+    }
+    false
+}
+
+/// Whether two subscripts are never equal in different iterations.
+fn differ(one: &Affine, first: &Touch, other: &Affine, second: &Touch, index: VariableId, touches: &Touches) -> bool {
+    let parts = |form: &Affine, touch: &Touch| {
+        let (stride, rest) = form.split(index)?;
+        let (least, most) = touch.range_of(&rest)?;
+        let is_fixed = |form: &Affine| touches.is_invariant(form) && !form.mentions(index);
+        [&stride, &least, &most].into_iter().all(is_fixed).then_some((stride, least, most))
+    };
+    let (Some((stride, least, most)), Some((other_stride, other_least, other_most))) = (parts(one, first), parts(other, second)) else {
+        return false;
+    };
+    let exceeds = |large: &Affine, small: &Affine| large.minus(small).as_constant().is_some_and(|gap| gap > 0);
+    if stride != other_stride {
+        return false;
+    }
+    match stride.sign() {
+        Some(0) => exceeds(&least, &other_most) || exceeds(&other_least, &most),
+        Some(sign) => {
+            let size = stride.scaled(sign);
+            let (ahead, behind) = (most.minus(&other_least), other_most.minus(&least));
+            // One step of the index goes further than the rest of the subscript can make up.
+            let outruns = exceeds(&size, &ahead) && exceeds(&size, &behind);
+            let interleaves = match (size.as_constant(), ahead.as_constant()) {
+                (Some(size), Some(gap)) => least == most && other_least == other_most && gap % size != 0,
+                _ => false,
+            };
+            outruns || interleaves
+        }
+        None => false,
+    }
+}

@@ -1,0 +1,240 @@
+//! The places that a loop body touches, as affine paths with the loops that surround each.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::access::{Access, Reach, is_place, step_reach};
+use super::affine::{Affine, Definitions};
+use super::{Facts, Use, Variables, declared_in};
+use crate::ir::{BinaryOp, Callee, Construct, Effect, Expr, ExprKind, Loop, Stmt, StmtKind, Type, VariableId};
+
+#[derive(Clone, Debug)]
+pub struct Touch<'a> {
+    pub access: Access<'a>,
+    /// From the root outwards.
+    pub path: Vec<Step>,
+    /// The counted loops around it within the body, outermost first.
+    pub loops: Rc<Vec<Sweep>>,
+    /// Some iteration of those loops may pass it by.
+    pub conditional: bool,
+    /// The variables that have one definition here.
+    pub definitions: Rc<Definitions>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub selector: Selector,
+    /// It follows a pointer that may lead anywhere; an allocatable component is not one.
+    pub follows_pointer: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Selector {
+    Member(String),
+    /// The fastest dimension first.
+    Subscripts(Vec<Affine>),
+}
+
+/// An index and the bounds of its values, where they are known.
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    pub index: VariableId,
+    pub bounds: Option<(Affine, Affine)>,
+    /// It takes every value within its bounds.
+    pub dense: bool,
+}
+
+impl Sweep {
+    pub fn of(counted: &Loop, definitions: &Definitions) -> Self {
+        let (first, limit) = (Affine::of(&counted.first, definitions), Affine::of(&counted.limit, definitions));
+        let is_integer = !matches!(counted.limit.ty.plain(), Type::Float { .. });
+        let bounds = match counted.test.filter(|_| is_integer) {
+            Some(BinaryOp::Less) => Some((first, limit.offset(-1))),
+            Some(BinaryOp::LessEqual) => Some((first, limit)),
+            Some(BinaryOp::Greater) => Some((limit.offset(1), first)),
+            Some(BinaryOp::GreaterEqual) => Some((limit, first)),
+            _ => None,
+        };
+        Self { index: counted.index, bounds, dense: counted.step.as_integer().is_some_and(|step| step.abs() == 1) }
+    }
+}
+
+impl Touch<'_> {
+    /// The least and greatest values of a subscript over the loops around it.
+    pub fn range_of(&self, subscript: &Affine) -> Option<(Affine, Affine)> {
+        self.loops.iter().rev().try_fold((subscript.clone(), subscript.clone()), |(least, most), sweep| {
+            let extreme = |form: &Affine, direction: i64| {
+                if !form.mentions(sweep.index) {
+                    return Some(form.clone());
+                }
+                let (low, high) = sweep.bounds.as_ref()?;
+                let rises = form.split(sweep.index)?.0.sign()? * direction > 0;
+                form.substitute(sweep.index, if rises { high } else { low })
+            };
+            Some((extreme(&least, -1)?, extreme(&most, 1)?))
+        })
+    }
+
+    /// Every subscript of the last array on the path, the fastest first.
+    pub fn subscripts(&self) -> Vec<&Affine> {
+        let steps = self.path.iter().rev().skip_while(|step| matches!(step.selector, Selector::Member(_)));
+        let lists = steps.map_while(|step| if let Selector::Subscripts(list) = &step.selector { Some(list) } else { None });
+        lists.flatten().collect()
+    }
+}
+
+/// A body's touches, and what changes within it.
+pub struct Touches<'a> {
+    pub all: Vec<Touch<'a>>,
+    /// Variables that the body declares or may change.
+    pub varying: Variables,
+    /// The places that it may change.
+    written: Vec<&'a Expr>,
+}
+
+impl Touches<'_> {
+    /// Whether the form has one value all through the body.
+    pub fn is_invariant(&self, form: &Affine) -> bool {
+        form.factors().all(|factor| self.is_invariant_expr(factor))
+    }
+
+    pub fn is_invariant_expr(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Variable(id) => !self.varying.contains(id),
+            ExprKind::Call { callee: Callee::Library { effect: Effect::Inquiry, .. }, arguments } => {
+                arguments.iter().all(|argument| argument.ty.is_array() && argument.as_variable().is_some() || self.is_invariant_expr(argument))
+            }
+            ExprKind::Call { callee: Callee::Library { effect: Effect::Pure, .. }, arguments } => {
+                arguments.iter().all(|argument| self.is_invariant_expr(argument))
+            }
+            ExprKind::Call { .. } | ExprKind::Assign { .. } | ExprKind::Builtin(..) | ExprKind::Opaque { effect: Effect::Writes, .. } => false,
+            ExprKind::Unary(op, _) if op.step().is_some() => false,
+            _ if is_place(expr) && self.written.iter().any(|written| may_overlap(written, expr)) => false,
+            _ => expr.operands().into_iter().all(|operand| self.is_invariant_expr(operand)),
+        }
+    }
+}
+
+struct Walker<'u, 'a> {
+    facts: Facts<'u>,
+    /// Variables that are changed at one place only.
+    set_once: Variables,
+    touches: Touches<'a>,
+}
+
+#[derive(Clone, Default)]
+struct Surroundings {
+    loops: Rc<Vec<Sweep>>,
+    definitions: Rc<Definitions>,
+    conditional: bool,
+    atomic: bool,
+}
+
+impl Facts<'_> {
+    pub fn touches<'a>(&self, body: &'a [Stmt]) -> Touches<'a> {
+        let accesses = self.accesses(body);
+        let mut changes: Vec<VariableId> = accesses.iter().filter_map(Access::changed).collect();
+        for stmt in body {
+            stmt.walk(&mut |inner| {
+                if let StmtKind::Declare { variable, initial: Some(_) } = inner.kind {
+                    changes.push(variable);
+                }
+            });
+        }
+        let counts = changes.into_iter().counts();
+        let set_once = counts.iter().filter(|(_, count)| **count == 1).map(|(id, _)| *id).collect();
+        // A part of an aggregate may change while the rest stays as it is.
+        let wholly_changed = accesses.iter().filter(|access| access.usage.may_change()).filter_map(Access::whole);
+        let varying = wholly_changed.chain(declared_in(body)).collect();
+        let written = accesses.iter().filter(|access| access.usage.may_change()).filter_map(|access| access.place).collect();
+        let mut walker = Walker { facts: *self, set_once, touches: Touches { all: Vec::new(), varying, written } };
+        walker.list(body, Surroundings::default());
+        walker.touches
+    }
+}
+
+impl<'a> Walker<'_, 'a> {
+    fn list(&mut self, stmts: &'a [Stmt], mut around: Surroundings) {
+        for stmt in stmts {
+            if matches!(stmt.kind, StmtKind::Label(_) | StmtKind::Case(_)) {
+                around.definitions = Rc::default();
+            }
+            self.stmt(stmt, &around);
+            if let Some((variable, value)) = definition(stmt).filter(|(variable, _)| self.set_once.contains(variable)) {
+                let form = Affine::of(value, &around.definitions);
+                let is_index = |factor: &Expr| around.loops.iter().any(|sweep| factor.as_variable() == Some(sweep.index));
+                let is_wide = |ty: &Type| matches!(ty.plain(), Type::Integer { bits: 32.., .. });
+                if is_wide(&self.facts.unit.variables[variable].ty)
+                    && !matches!(value.ty.plain(), Type::Float { .. })
+                    && form.factors().all(|factor| is_index(factor) || self.touches.is_invariant_expr(factor))
+                {
+                    Rc::make_mut(&mut around.definitions).insert(variable, form);
+                }
+            }
+            around.conditional |= super::jumps_out(stmt);
+        }
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt, around: &Surroundings) {
+        for mut access in self.facts.own_accesses(stmt).into_iter().filter(|access| access.usage != Use::Inquire) {
+            access.atomic = around.atomic;
+            self.touches.all.push(Touch {
+                access,
+                path: access.place.map(|place| path_of(place, &around.definitions)).unwrap_or_default(),
+                loops: around.loops.clone(),
+                conditional: around.conditional || access.conditional,
+                definitions: around.definitions.clone(),
+            });
+        }
+        let mut inside = around.clone();
+        match &stmt.kind {
+            StmtKind::Loop(counted) => {
+                Rc::make_mut(&mut inside.loops).push(Sweep::of(counted, &around.definitions));
+                inside.conditional |= counted.body.iter().any(super::jumps_out);
+            }
+            StmtKind::Construct { construct, .. } => {
+                inside.atomic |= matches!(**construct, Construct::Atomic(_) | Construct::Critical { .. });
+            }
+            StmtKind::Block(_) => {}
+            _ => inside.conditional = true,
+        }
+        stmt.parts().1.into_iter().for_each(|body| self.list(body, inside.clone()));
+    }
+}
+
+/// The variable that a statement sets as a whole, and its value.
+pub fn definition(stmt: &Stmt) -> Option<(VariableId, &Expr)> {
+    match &stmt.kind {
+        StmtKind::Declare { variable, initial: Some(value) } => Some((*variable, value)),
+        StmtKind::Evaluate(Expr { kind: ExprKind::Assign { target, op: None, value }, .. }) => Some((target.as_variable()?, value)),
+        _ => None,
+    }
+}
+
+fn path_of(place: &Expr, definitions: &Definitions) -> Vec<Step> {
+    let operands = place.operands();
+    let Some((base, subscripts)) = operands.split_first().filter(|_| is_place(place)) else { return Vec::new() };
+    let mut path = path_of(base, definitions);
+    let follows_pointer = match &place.kind {
+        ExprKind::Element { array, .. } => array.as_variable().is_none() && matches!(array.ty, Type::Named { .. }),
+        _ => step_reach(place) != Reach::Own,
+    };
+    let forms = || subscripts.iter().map(|subscript| Affine::of(subscript, definitions)).collect();
+    match &place.kind {
+        ExprKind::Member { name, arrow, .. } => {
+            path.extend(arrow.then(|| Step { selector: Selector::Subscripts(vec![Affine::constant(0)]), follows_pointer }));
+            path.push(Step { selector: Selector::Member(name.clone()), follows_pointer: false });
+        }
+        ExprKind::Unary(..) => path.push(Step { selector: Selector::Subscripts(vec![Affine::constant(0)]), follows_pointer }),
+        _ => path.push(Step { selector: Selector::Subscripts(forms()), follows_pointer }),
+    }
+    path
+}
+
+/// Whether two places start from one variable and do not part at a member.
+fn may_overlap(first: &Expr, second: &Expr) -> bool {
+    let parts_ways = |(one, other): (Step, Step)| matches!(one.selector, Selector::Member(_)) && one.selector != other.selector;
+    let path = |place| path_of(place, &Definitions::new());
+    first.root() == second.root() && !path(first).into_iter().zip(path(second)).any(parts_ways)
+}

@@ -1,0 +1,157 @@
+//! Statements of the form `x = x op value`: the stuff of reductions and atomics.
+
+use super::affine::mentions;
+use super::{Facts, Use, library_name};
+use crate::ir::{BinaryOp, Construct, Expr, ExprKind, ReductionOperator, Stmt, StmtKind, Type, UnaryOp, VariableId};
+
+pub struct Accumulation<'a> {
+    pub target: &'a Expr,
+    pub operator: ReductionOperator,
+    /// What is combined into the target; `None` where it is spread over a longer expression.
+    pub value: Option<Expr>,
+}
+
+fn operator_for(op: BinaryOp) -> Option<ReductionOperator> {
+    Some(match op {
+        BinaryOp::Add | BinaryOp::Subtract => ReductionOperator::Sum,
+        BinaryOp::Multiply => ReductionOperator::Product,
+        BinaryOp::BitAnd => ReductionOperator::BitAnd,
+        BinaryOp::BitOr => ReductionOperator::BitOr,
+        BinaryOp::BitXor => ReductionOperator::BitXor,
+        BinaryOp::And => ReductionOperator::And,
+        BinaryOp::Or => ReductionOperator::Or,
+        _ => return None,
+    })
+}
+
+fn extremum_called(call: &Expr) -> Option<ReductionOperator> {
+    match library_name(call)?.rsplit("::").next()? {
+        "max" | "fmax" | "fmaxf" => Some(ReductionOperator::Max),
+        "min" | "fmin" | "fminf" => Some(ReductionOperator::Min),
+        _ => None,
+    }
+}
+
+/// The operator of `if (condition) target = value`.
+fn extremum_chosen(condition: &Expr, target: &Expr, value: &Expr) -> Option<ReductionOperator> {
+    let (larger, smaller) = match &condition.kind {
+        ExprKind::Binary(BinaryOp::Greater | BinaryOp::GreaterEqual, left, right) => (&**left, &**right),
+        ExprKind::Binary(BinaryOp::Less | BinaryOp::LessEqual, left, right) => (&**right, &**left),
+        _ => return None,
+    };
+    match (larger, smaller) {
+        _ if (larger, smaller) == (value, target) => Some(ReductionOperator::Max),
+        _ if (larger, smaller) == (target, value) => Some(ReductionOperator::Min),
+        _ => None,
+    }
+}
+
+/// `value` as an operand of `op`. Subtracting is adding the negation, which unsigned operands must widen for.
+fn signed(op: BinaryOp, value: &Expr, target: &Expr) -> Option<Expr> {
+    let is_safe = matches!(value.ty.plain(), Type::Integer { signed: true, .. } | Type::Float { .. }) || value.ty.plain() == target.ty.plain();
+    match op {
+        BinaryOp::Subtract => is_safe.then(|| Expr::unary(UnaryOp::Negate, value.clone())),
+        _ => Some(value.clone()),
+    }
+}
+
+/// The operator that joins `target` to the rest of `expr`, and the rest where it is one operand.
+fn combination(expr: &Expr, target: &Expr) -> Option<(ReductionOperator, Option<Expr>)> {
+    let deeper = |operand: &Expr, operator: &ReductionOperator| {
+        combination(operand, target).filter(|(inner, _)| inner.class() == operator.class()).map(|(inner, _)| (inner, None))
+    };
+    match &expr.kind {
+        ExprKind::Cast(inner) if expr.ty.plain() == inner.ty.plain() => combination(inner, target),
+        ExprKind::Binary(op, left, right) => {
+            let (operator, commutes) = (operator_for(*op)?, *op != BinaryOp::Subtract);
+            match () {
+                () if **left == *target => Some((operator, signed(*op, right, target))),
+                () if **right == *target && commutes => Some((operator, Some((**left).clone()))),
+                () => deeper(left, &operator).or_else(|| deeper(right, &operator).filter(|_| commutes)),
+            }
+        }
+        ExprKind::Call { arguments, .. } => match (extremum_called(expr)?, &arguments[..]) {
+            (operator, [this, other] | [other, this]) if this == target => Some((operator, Some(other.clone()))),
+            (operator, _) => arguments.iter().find_map(|argument| deeper(argument, &operator)),
+        },
+        ExprKind::Conditional { condition, then, otherwise } if **otherwise == *target => {
+            Some((extremum_chosen(condition, target, then)?, Some((**then).clone())))
+        }
+        ExprKind::Conditional { condition, then, otherwise } if **then == *target => {
+            Some((extremum_chosen(condition, otherwise, target)?, Some((**otherwise).clone())))
+        }
+        _ => None,
+    }
+}
+
+pub fn expr_accumulation(expr: &Expr) -> Option<Accumulation<'_>> {
+    let (target, (operator, value)) = match &expr.kind {
+        ExprKind::Unary(op, target) => {
+            (target, (ReductionOperator::Sum, Some(Expr::integer(if op.step()? == BinaryOp::Add { 1 } else { -1 }))))
+        }
+        ExprKind::Assign { target, op: Some(op), value } => (target, (operator_for(*op)?, signed(*op, value, target))),
+        ExprKind::Assign { target, op: None, value } => (target, combination(value, target)?),
+        _ => return None,
+    };
+    Some(Accumulation { target, operator, value })
+}
+
+pub fn accumulation(stmt: &Stmt) -> Option<Accumulation<'_>> {
+    match &stmt.kind {
+        StmtKind::Evaluate(expr) => expr_accumulation(expr),
+        StmtKind::If { condition, then, otherwise } if otherwise.is_empty() => {
+            let then = if let [Stmt { kind: StmtKind::Block(inner), .. }] = &then[..] { inner } else { then };
+            let [Stmt { kind: StmtKind::Evaluate(Expr { kind: ExprKind::Assign { target, op: None, value }, .. }), .. }] = &then[..]
+            else {
+                return None;
+            };
+            Some(Accumulation { target, operator: extremum_chosen(condition, target, value)?, value: Some((**value).clone()) })
+        }
+        _ => None,
+    }
+}
+
+impl Facts<'_> {
+    /// The operator, where all that the statements do with a scalar is to accumulate into it with one.
+    pub fn reduction_of(&self, variable: VariableId, stmts: &[Stmt]) -> Option<ReductionOperator> {
+        let mut operators = Vec::new();
+        let only_accumulates = stmts.iter().all(|stmt| self.accumulates(variable, stmt, &mut operators));
+        let first = operators.pop().filter(|_| only_accumulates)?;
+        operators.iter().all(|other| other.class() == first.class()).then_some(first)
+    }
+
+    fn accumulates(&self, variable: VariableId, stmt: &Stmt, operators: &mut Vec<ReductionOperator>) -> bool {
+        let whole = std::slice::from_ref(stmt);
+        let is_variable = |root: Option<VariableId>| root == Some(variable);
+        if let Some(found) = accumulation(stmt).filter(|found| is_variable(found.target.as_variable())) {
+            let reads = self.accesses(whole).iter().filter(|access| is_variable(access.root) && access.usage != Use::Write).count();
+            let is_separate = found.value.as_ref().map_or(reads == 1, |value| !mentions(value, variable));
+            // Rounding to an integer at each step makes the order matter.
+            let mut truncates = false;
+            stmt.walk_exprs(&mut |expr| truncates |= rounds_into(expr, found.target));
+            operators.push(found.operator);
+            return is_separate && !truncates;
+        }
+        match stmt.construct() {
+            Some(Construct::Atomic(_) | Construct::Critical { .. }) => {
+                return !self.accesses(whole).iter().any(|access| is_variable(access.root));
+            }
+            Some(construct) => {
+                let mut clauses = construct.privates().into_iter().flat_map(|privates| &privates.reductions);
+                if let Some(clause) = clauses.find(|clause| is_variable(clause.reference.variable())) {
+                    operators.push(clause.operator.clone());
+                    return true;
+                }
+            }
+            None => {}
+        }
+        !self.own_accesses(stmt).iter().any(|access| is_variable(access.root))
+            && stmt.parts().1.into_iter().flatten().all(|inner| self.accumulates(variable, inner, operators))
+    }
+}
+
+fn rounds_into(expr: &Expr, target: &Expr) -> bool {
+    let is_float = |value: &Expr| matches!(value.ty.plain(), Type::Float { .. });
+    matches!(&expr.kind, ExprKind::Assign { value, .. } if is_float(value) && !is_float(target) && target.ty.is_arithmetic())
+        && !matches!(target.ty.plain(), Type::Complex { .. })
+}

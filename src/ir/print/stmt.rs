@@ -1,0 +1,221 @@
+//! Statements, as indented lines.
+
+use itertools::Itertools;
+
+use super::Printer;
+use super::wrap::wrap;
+use crate::ir::{BinaryOp, Expr, ExprKind, Group, Loop, Stmt, StmtKind, Storage, UnaryOp, VariableId};
+
+const INDENT: &str = "  ";
+
+struct Lines<'a> {
+    printer: Printer<'a>,
+    lines: Vec<String>,
+    depth: usize,
+}
+
+impl Printer<'_> {
+    /// Statements at `depth` levels of indentation, with no final line end.
+    pub fn statements(&self, stmts: &[Stmt], depth: usize) -> String {
+        let mut lines = Lines { printer: *self, lines: Vec::new(), depth };
+        lines.list(stmts);
+        lines.lines.join("\n")
+    }
+
+    pub fn variable(&self, id: VariableId) -> String {
+        let variable = &self.unit.variables[id];
+        self.declaration(&variable.ty, &variable.name)
+    }
+
+    /// One line of code, broken where it would not fit a screen.
+    pub fn fitted(line: &str) -> String {
+        wrap(line).join("\n")
+    }
+
+    fn loop_head(&self, counted: &Loop) -> String {
+        let index = self.unit.use_of(counted.index);
+        let name = self.expr(&index);
+        let start = if counted.declares_index { self.variable(counted.index) } else { name.clone() };
+        let compared = |op| Expr::binary(op, index.clone(), counted.limit.clone());
+        let test = counted.test.map_or_else(
+            || {
+                let rising = Expr::binary(BinaryOp::Greater, counted.step.clone(), Expr::integer(0));
+                Expr::conditional(rising, compared(BinaryOp::LessEqual), compared(BinaryOp::GreaterEqual))
+            },
+            compared,
+        );
+        let step = match (counted.step.as_integer(), &counted.step.kind) {
+            (Some(1), _) => format!("{name}++"),
+            (Some(-1), _) => format!("{name}--"),
+            (_, ExprKind::Unary(UnaryOp::Negate, size)) => format!("{name} -= {}", self.argument(size)),
+            _ => format!("{name} += {}", self.argument(&counted.step)),
+        };
+        format!("for ({start} = {}; {}; {step})", self.argument(&counted.first), self.expr(&test))
+    }
+
+    /// A statement that has no body and is printed from its structure.
+    fn simple(&self, stmt: &Stmt) -> Option<String> {
+        Some(match &stmt.kind {
+            StmtKind::Evaluate(expr) => format!("{};", self.expr(expr)),
+            StmtKind::Declare { variable, initial } => {
+                let shared = if self.unit.variables[*variable].storage == Storage::Shared { "__shared__ " } else { "" };
+                let initial = initial.as_ref().map(|value| format!(" = {}", self.argument(value))).unwrap_or_default();
+                format!("{shared}{}{initial};", self.variable(*variable))
+            }
+            StmtKind::Break => "break;".into(),
+            StmtKind::Continue => "continue;".into(),
+            StmtKind::Goto(label) => format!("goto {label};"),
+            StmtKind::Return(None) => "return;".into(),
+            StmtKind::Return(Some(value)) => format!("return {};", self.expr(value)),
+            StmtKind::Barrier(Group::Block) => "__syncthreads();".into(),
+            StmtKind::Barrier(Group::Warp) => "__syncwarp();".into(),
+            StmtKind::Barrier(Group::Lanes) => "pl::Lanes().sync();".into(),
+            _ => return None,
+        })
+    }
+}
+
+impl Lines<'_> {
+    fn raw(&mut self, text: &str) {
+        let line = format!("{}{text}", INDENT.repeat(self.depth));
+        self.lines.push(line.trim_end().to_owned());
+    }
+
+    fn code(&mut self, text: &str) {
+        self.lines.extend(wrap(&format!("{}{text}", INDENT.repeat(self.depth))));
+    }
+
+    fn list(&mut self, stmts: &[Stmt]) {
+        stmts.iter().for_each(|stmt| self.stmt(stmt));
+    }
+
+    fn nested(&mut self, stmts: &[Stmt]) {
+        self.depth += 1;
+        self.list(stmts);
+        self.depth -= 1;
+    }
+
+    /// `head` and its body, on one line where the body is one short statement.
+    fn governed(&mut self, head: &str, body: &[Stmt]) {
+        let body = without_braces(body);
+        if let [only] = body
+            && !matches!(only.kind, StmtKind::Declare { .. })
+            && let Some(text) = self.one_line(only)
+            && self.depth * INDENT.len() + head.len() + text.len() < 100
+        {
+            return self.raw(&format!("{head} {text}"));
+        }
+        self.code(&format!("{head} {{"));
+        self.nested(body);
+        self.raw("}");
+    }
+
+    fn one_line(&self, stmt: &Stmt) -> Option<String> {
+        let structural = self.printer.simple(stmt)?;
+        let text = if stmt.verbatim { self.printer.sources.text(stmt.span).into_owned() } else { structural };
+        // A macro may stand for a statement with no semicolon, or for an `if` that would take the next `else`.
+        Some(text).filter(|text| !text.contains('\n') && text.ends_with(';'))
+    }
+
+    /// The user's text, moved from its own indentation to ours.
+    fn verbatim(&mut self, stmt: &Stmt) {
+        let sources = self.printer.sources;
+        let (text, margin) = (sources.text(stmt.span), sources[stmt.span.file].indentation_at(stmt.span.start));
+        let mut continued = false;
+        for line in text.lines() {
+            // Blanks after a backslash or in a raw string belong to the text.
+            if continued {
+                self.lines.push(line.to_owned());
+            } else {
+                self.raw(line.strip_prefix(&*margin).unwrap_or(line));
+            }
+            continued = line.ends_with('\\') || text.contains("R\"");
+        }
+    }
+
+    fn branch(&mut self, prefix: &str, condition: &Expr, then: &[Stmt], otherwise: &[Stmt]) {
+        let head = format!("{prefix}if ({})", self.printer.expr(condition));
+        if otherwise.is_empty() && prefix.is_empty() {
+            return self.governed(&head, then);
+        }
+        self.code(&format!("{head} {{"));
+        self.nested(without_braces(then));
+        match without_braces(otherwise) {
+            [] => self.raw("}"),
+            [Stmt { kind: StmtKind::If { condition, then, otherwise }, .. }] => self.branch("} else ", condition, then, otherwise),
+            otherwise => {
+                self.raw("} else {");
+                self.nested(otherwise);
+                self.raw("}");
+            }
+        }
+    }
+
+    fn comment(&mut self, text: &str, trailing: bool) {
+        // A backslash at the end of a comment would take the next line of code with it.
+        let text = text.trim_end_matches(|c: char| c == '\\' || c.is_whitespace());
+        match self.lines.last_mut() {
+            Some(last) if trailing && !text.is_empty() && !last.is_empty() => *last = format!("{last}  {text}"),
+            Some(last) if text.is_empty() && (last.is_empty() || last.ends_with('{')) => {}
+            None if text.is_empty() => {}
+            _ if text.is_empty() => self.raw(""),
+            _ => text.lines().for_each(|line| {
+                let line = line.trim_start();
+                self.raw(&format!("{}{line}", if line.starts_with('*') { " " } else { "" }));
+            }),
+        }
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) {
+        let printer = self.printer;
+        if stmt.verbatim && !matches!(stmt.kind, StmtKind::Comment { .. }) {
+            return self.verbatim(stmt);
+        }
+        if let Some(text) = printer.simple(stmt) {
+            return self.code(&text);
+        }
+        match &stmt.kind {
+            StmtKind::If { condition, then, otherwise } => self.branch("", condition, then, otherwise),
+            StmtKind::Loop(counted) => self.governed(&printer.loop_head(counted), &counted.body),
+            StmtKind::While { condition, step: None, test_first: true, body } => {
+                self.governed(&format!("while ({})", printer.expr(condition)), body);
+            }
+            StmtKind::While { condition, step: Some(step), body, .. } => {
+                self.governed(&format!("for (; {}; {})", printer.expr(condition), printer.expr(step)), body);
+            }
+            StmtKind::While { condition, body, .. } => {
+                self.raw("do {");
+                self.nested(without_braces(body));
+                self.code(&format!("}} while ({});", printer.expr(condition)));
+            }
+            StmtKind::Each { variable, range, body } => {
+                self.governed(&format!("for ({} : {})", printer.variable(*variable), printer.expr(range)), body);
+            }
+            StmtKind::Switch { value, body } => self.governed(&format!("switch ({})", printer.expr(value)), body),
+            StmtKind::Case(Some(value)) => self.raw(&format!("case {}:;", printer.expr(value))),
+            StmtKind::Case(None) => self.raw("default:;"),
+            StmtKind::Label(label) => self.raw(&format!("{label}:;")),
+            StmtKind::Comment { text, trailing } => self.comment(text, *trailing),
+            StmtKind::Text(text) => text.lines().for_each(|line| self.raw(line)),
+            StmtKind::Lambda { name, parameters, body } => {
+                let parameters = parameters.iter().map(|id| printer.variable(*id)).join(", ");
+                self.code(&format!("const auto {name} = [&]({parameters}) {{"));
+                self.nested(without_braces(body));
+                self.raw("};");
+            }
+            _ => {
+                self.raw("{");
+                stmt.parts().1.into_iter().for_each(|body| self.nested(without_braces(body)));
+                self.raw("}");
+            }
+        }
+    }
+}
+
+/// The statements of a body that is one block.
+fn without_braces(body: &[Stmt]) -> &[Stmt] {
+    match body {
+        [Stmt { kind: StmtKind::Block(inner), .. }] => without_braces(inner),
+        _ => body,
+    }
+}
