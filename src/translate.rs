@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::front;
-use crate::report::{Diagnostic, Rule};
+use crate::analysis::uniformity;
+use crate::ir::{Routine, Unit};
+use crate::report::{self, Diagnostic, Rule};
 use crate::source::{Edit, Options, Sources, Workspace};
+use crate::{emit, front, plan};
 
 #[derive(Debug, Default)]
 pub struct Translation {
@@ -27,18 +29,36 @@ impl Translation {
     pub fn failed(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
+
+    /// Everything after the front end; each stage runs only if no error came before it.
+    fn finish(&mut self, mut unit: Unit, options: &Options) {
+        if self.failed() {
+            return;
+        }
+        self.diagnostics.extend(uniformity::check_hand_written(&unit));
+        let Some(plan) = plan::plan(&mut unit, options, &self.sources, &mut self.diagnostics) else { return };
+        let output = emit::emit(&unit, &plan, options, &self.sources, &mut self.diagnostics);
+        if self.failed() {
+            return;
+        }
+        (self.edits, self.kernels) = (output.edits, output.kernels);
+        self.explanation = report::explain(&unit, &plan, &self.sources);
+        self.links_device_code = unit.routines.values().any(Routine::crosses_files);
+        self.summaries = unit.summaries;
+    }
 }
 
 pub fn translate(path: &Path, options: &Options, workspace: &dyn Workspace) -> Translation {
     let mut translation = Translation::default();
-    let Translation { sources, diagnostics, .. } = &mut translation;
     match workspace.read(path) {
         Ok(bytes) => {
-            let main = sources.add(path.to_owned(), bytes);
-            front::read(main, options, workspace, sources, diagnostics);
+            let main = translation.sources.add(path.to_owned(), bytes);
+            let unit = front::read(main, options, workspace, &mut translation.sources, &mut translation.diagnostics);
+            translation.finish(unit, options);
         }
         Err(error) => {
-            diagnostics.push(Diagnostic::error(Rule::Input, None, format!("cannot read {}: {error}", path.display())));
+            let message = format!("cannot read {}: {error}", path.display());
+            translation.diagnostics.push(Diagnostic::error(Rule::Input, None, message));
         }
     }
     translation

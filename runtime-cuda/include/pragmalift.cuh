@@ -10,3 +10,4 @@
 #include "pragmalift/reduce.cuh"
 #include "pragmalift/rows.cuh"
 #include "pragmalift/scratch.cuh"
+#include "pragmalift/tile.cuh"

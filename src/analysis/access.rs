@@ -1,8 +1,9 @@
 //! What a piece of device code reads and writes, in the order in which it does so.
 
-use super::Facts;
+use super::{Facts, library_name};
 use crate::ir::{
-    BinaryOp, Callee, Construct, Effect, Expr, ExprKind, Intent, Layout, RoutineId, Stmt, StmtKind, Type, UnaryOp, VariableId,
+    BinaryOp, Callee, Construct, Effect, Expr, ExprKind, Intent, Layout, RoutineId, Stmt, StmtKind, Type, UnaryOp,
+    VariableId,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,7 +122,9 @@ impl<'u, 'a> Collector<'u, 'a> {
                 let ty = &self.facts.unit.variables[*variable].ty;
                 self.bounds_of(ty);
                 match initial {
-                    Some(initial) if ty.is_reference() => self.bind(initial, if ty.is_const() { Use::Show } else { Use::Escape }),
+                    Some(initial) if ty.is_reference() => {
+                        self.bind(initial, if ty.is_const() { Use::Show } else { Use::Escape })
+                    }
                     Some(initial) => self.value(initial, if leads_to_const(ty) { Use::Show } else { Use::Escape }),
                     None => {}
                 }
@@ -144,7 +147,8 @@ impl<'u, 'a> Collector<'u, 'a> {
 
     /// The variables that size an automatic array.
     fn bounds_of(&mut self, ty: &Type) {
-        for access in ty.bounds().into_iter().flat_map(|bound| self.facts.expr_accesses(bound)) {
+        let facts = self.facts;
+        for access in ty.bounds().into_iter().flat_map(|bound| facts.expr_accesses(bound)) {
             self.push(None, access.root, access.usage, access.reach);
         }
     }
@@ -177,7 +181,9 @@ impl<'u, 'a> Collector<'u, 'a> {
             ExprKind::Call { callee: Callee::Library { effect, .. }, .. } | ExprKind::Opaque { effect, .. } => {
                 self.operation(expr, *effect, carried);
             }
-            ExprKind::Call { callee: Callee::Routine(id), arguments } => self.call(std::slice::from_ref(id), arguments, expr),
+            ExprKind::Call { callee: Callee::Routine(id), arguments } => {
+                self.call(std::slice::from_ref(id), arguments, expr)
+            }
             ExprKind::Call { callee: Callee::Overloaded { function, candidates }, arguments } => {
                 self.object_of(function, candidates);
                 self.call(candidates, arguments, expr);
@@ -190,10 +196,14 @@ impl<'u, 'a> Collector<'u, 'a> {
     }
 
     fn operation(&mut self, expr: &'a Expr, effect: Effect, carried: Use) {
+        let effect = if library_name(expr).is_some_and(is_pure_query) { Effect::Pure } else { effect };
         for operand in expr.operands() {
             match effect {
                 Effect::Inquiry => match &operand.kind {
-                    _ if is_place(operand) && operand.ty.is_arithmetic() && matches!(expr.kind, ExprKind::Call { .. }) => {
+                    _ if is_place(operand)
+                        && operand.ty.is_arithmetic()
+                        && matches!(expr.kind, ExprKind::Call { .. }) =>
+                    {
                         self.value(operand, Use::Inquire);
                     }
                     _ if is_place(operand) => self.place(operand, Use::Inquire),
@@ -206,7 +216,8 @@ impl<'u, 'a> Collector<'u, 'a> {
                 Effect::Writes => self.argument(operand, true, true),
             }
         }
-        if effect == Effect::Writes {
+        // Our own functions reach nothing but their arguments.
+        if effect == Effect::Writes && !library_name(expr).is_some_and(|name| name.starts_with("pl::")) {
             self.push(None, None, Use::Lend, Reach::Beyond);
         }
     }
@@ -233,12 +244,18 @@ impl<'u, 'a> Collector<'u, 'a> {
             let declared = || parameters().filter_map(|(_, parameter)| Some(&facts.unit.variables[*parameter?]));
             let by_reference = !is_known || declared().any(|parameter| parameter.ty.is_reference());
             let writes = !is_known || parameters().any(|(id, _)| facts.routines[id].writes_parameter(position));
-            let is_result = is_known && declared().all(|parameter| parameter.intent == Intent::Out && parameter.ty.is_arithmetic());
+            let is_result =
+                is_known && declared().all(|parameter| parameter.intent == Intent::Out && parameter.ty.is_arithmetic());
             if is_result && is_place(argument) {
                 self.place(argument, Use::Write);
             } else {
                 self.argument(argument, by_reference, writes);
-                if returns_way_in && !writes && is_place(argument) && !argument.ty.is_arithmetic() && !argument.ty.is_const() {
+                if returns_way_in
+                    && !writes
+                    && is_place(argument)
+                    && !argument.ty.is_arithmetic()
+                    && !argument.ty.is_const()
+                {
                     self.push(Some(argument), argument.root(), Use::Escape, reach_of(argument).max(Reach::Either));
                 }
             }
@@ -342,5 +359,9 @@ fn leads_to_const(ty: &Type) -> bool {
 }
 
 fn is_output(call: &Expr) -> bool {
-    matches!(&call.kind, ExprKind::Call { callee: Callee::Library { name, .. }, .. } if name.ends_with("printf"))
+    library_name(call).is_some_and(|name| name.ends_with("printf"))
+}
+
+fn is_pure_query(name: &str) -> bool {
+    ["omp_get_", "omp_in_", "omp_is_", "acc_on_device"].iter().any(|prefix| name.starts_with(prefix))
 }

@@ -26,7 +26,8 @@ pub type Definitions = HashMap<VariableId, Affine>;
 impl Term {
     fn is_like(&self, other: &Self) -> bool {
         let count = |term: &Self, factor: &Expr| term.factors.iter().filter(|each| *each == factor).count();
-        self.factors.len() == other.factors.len() && self.factors.iter().all(|factor| count(self, factor) == count(other, factor))
+        self.factors.len() == other.factors.len()
+            && self.factors.iter().all(|factor| count(self, factor) == count(other, factor))
     }
 }
 
@@ -49,7 +50,9 @@ impl Affine {
         let of = |operand: &Expr| Self::of(operand, definitions);
         let is_wide = |ty: &Type| matches!(ty.plain(), Type::Integer { bits: 32.., .. });
         let form = match &expr.kind {
-            _ if let Some(value) = expr.as_integer().filter(|value| value.unsigned_abs() < 1 << 40) => Self::constant(value),
+            _ if let Some(value) = expr.as_integer().filter(|value| value.unsigned_abs() < 1 << 40) => {
+                Self::constant(value)
+            }
             ExprKind::Variable(id) if let Some(defined) = definitions.get(id) => defined.clone(),
             ExprKind::Unary(UnaryOp::Plus, operand) => of(operand),
             ExprKind::Unary(UnaryOp::Negate, operand) => of(operand).scaled(-1),
@@ -59,7 +62,8 @@ impl Affine {
             ExprKind::Binary(BinaryOp::Multiply, left, right) => of(left).times(&of(right)),
             _ => Self::atom(expr),
         };
-        let is_huge = form.terms.len() > MAX_TERMS || form.terms.iter().any(|term| term.coefficient.unsigned_abs() >= 1 << 60);
+        let is_huge =
+            form.terms.len() > MAX_TERMS || form.terms.iter().any(|term| term.coefficient.unsigned_abs() >= 1 << 60);
         if is_huge { Self::atom(expr) } else { form }
     }
 

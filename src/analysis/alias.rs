@@ -28,7 +28,8 @@ impl Facts<'_> {
         let accesses = self.accesses(body);
         let mut aliasing = Aliasing::default();
         if from_host {
-            aliasing.testable = self.free_in(body).into_iter().filter(|id| self.unit.variables[*id].ty.element().is_some()).collect();
+            aliasing.testable =
+                self.free_in(body).into_iter().filter(|id| self.unit.variables[*id].ty.element().is_some()).collect();
         }
         for access in &accesses {
             if let Some(pointer) = access.changed().filter(|id| self.unit.variables[*id].ty.is_pointer()) {
@@ -63,18 +64,28 @@ impl Facts<'_> {
         // An object is reached by its own name, and not through a pointer, a reference or a Fortran view.
         let is_object = |touch: &Touch, id| {
             let ty = &variable(id).ty;
-            touch.access.reach == Reach::Own && (aliasing.owned.contains(&id) || !ty.is_reference() && ty.shape().is_none())
+            touch.access.reach == Reach::Own
+                && (aliasing.owned.contains(&id) || !ty.is_reference() && ty.shape().is_none())
         };
         let is_near = |touch: &Touch, id| hops(touch) <= usize::from(variable(id).ty.is_pointer());
         let is_hidden = |touch: &Touch, id| {
             let is_apart = variable(id).unaliased && is_near(touch, id)
-                || is_object(touch, id) && (aliasing.owned.contains(&id) || !variable(id).ty.is_array() && touch.path.is_empty());
+                || is_object(touch, id)
+                    && (aliasing.owned.contains(&id) || !variable(id).ty.is_array() && touch.path.is_empty());
             is_apart && !aliasing.escaped.contains(&id)
         };
-        let are_unaliased = [(first, one), (second, other)].iter().all(|(touch, id)| variable(*id).unaliased && is_near(touch, *id));
-        if are_unaliased || is_hidden(first, one) || is_hidden(second, other) || is_object(first, one) && is_object(second, other) {
+        let are_unaliased =
+            [(first, one), (second, other)].iter().all(|(touch, id)| variable(*id).unaliased && is_near(touch, *id));
+        if are_unaliased
+            || is_hidden(first, one)
+            || is_hidden(second, other)
+            || is_object(first, one) && is_object(second, other)
+        {
             Overlap::Never
-        } else if [(first, one), (second, other)].iter().all(|(touch, id)| aliasing.testable.contains(id) && is_near(touch, *id)) {
+        } else if [(first, one), (second, other)]
+            .iter()
+            .all(|(touch, id)| aliasing.testable.contains(id) && is_near(touch, *id))
+        {
             Overlap::Testable
         } else {
             Overlap::Maybe

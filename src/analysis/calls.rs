@@ -4,7 +4,9 @@ use la_arena::ArenaMap;
 
 use super::access::Reach;
 use super::{Facts, Use, declared_in};
-use crate::ir::{Callee, Construct, Expr, ExprKind, Home, Layout, Level, Routine, RoutineId, Stmt, StmtKind, Storage, Unit};
+use crate::ir::{
+    Callee, Construct, Expr, ExprKind, Home, Layout, Level, Routine, RoutineId, Stmt, StmtKind, Storage, Unit,
+};
 
 pub type Summaries = ArenaMap<RoutineId, Summary>;
 
@@ -74,7 +76,8 @@ impl Facts<'_> {
         let Some(body) = &routine.body else {
             let written = routine.parameters.iter().map(|id| {
                 let ty = &variables[*id].ty;
-                ty.element().map_or(ty.is_reference() && !ty.is_const(), |element| !element.is_const() || element.is_pointer())
+                ty.element()
+                    .map_or(ty.is_reference() && !ty.is_const(), |element| !element.is_const() || element.is_pointer())
             });
             let traits = Traits { level: declared_level, calls_other_files: true, ..Traits::default() };
             return Summary { written: written.collect(), writes_elsewhere: true, reads_elsewhere: true, traits };
@@ -87,7 +90,8 @@ impl Facts<'_> {
             match access.root.map(|root| (root, routine.parameters.iter().position(|id| *id == root))) {
                 Some((root, Some(position))) => {
                     let ty = &variables[root].ty;
-                    summary.written[position] |= changes && (access.reach != Reach::Own || ty.is_reference() || ty.is_array());
+                    summary.written[position] |=
+                        changes && (access.reach != Reach::Own || ty.is_reference() || ty.is_array());
                 }
                 Some((root, None)) if locals.contains(&root) => {}
                 Some((root, None)) if variables[root].ty.is_const() && access.reach == Reach::Own => {}
@@ -116,7 +120,9 @@ impl Facts<'_> {
         variable.storage != Storage::Shared
             && variable.ty.is_array()
             && match variable.ty.shape() {
-                Some(shape) => shape.layout != Layout::Fixed && shape.dimensions.iter().all(|each| each.upper.is_some()),
+                Some(shape) => {
+                    shape.layout != Layout::Fixed && shape.dimensions.iter().all(|each| each.upper.is_some())
+                }
                 None => variable.ty.is_variably_modified(),
             }
     }
@@ -128,7 +134,9 @@ impl Facts<'_> {
                 Some(Construct::Loop(schedule)) if schedule.workshare => traits.observes_team = true,
                 Some(Construct::Loop(schedule)) => traits.level = traits.level.max(schedule.levels.widest()),
                 Some(Construct::Parallel { .. }) => traits.level = traits.level.max(Some(Level::Vector)),
-                Some(Construct::Barrier | Construct::Single { .. } | Construct::Sections { .. }) => traits.observes_team = true,
+                Some(Construct::Barrier | Construct::Single { .. } | Construct::Sections { .. }) => {
+                    traits.observes_team = true
+                }
                 _ => {}
             });
             stmt.walk_exprs(&mut |expr| self.add_call(&mut traits, expr));
@@ -173,4 +181,3 @@ const TEAM_QUERIES: [&str; 11] = [
     "omp_get_ancestor_thread_num",
     "__pgi_vectoridx",
 ];
-

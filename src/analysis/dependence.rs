@@ -35,12 +35,17 @@ impl Facts<'_> {
     pub fn scalar_conditions(&self, body: &[Stmt], own: &Variables, live_after: &Variables) -> Conditions {
         let (flow, declared) = (self.flow(body), declared_in(body));
         let accesses = self.accesses(body);
-        let changed = accesses.iter().filter(|access| !access.atomic && access.usage != Use::Escape).filter_map(|access| access.changed());
+        let changed = accesses
+            .iter()
+            .filter(|access| !access.atomic && access.usage != Use::Escape)
+            .filter_map(|access| access.changed());
         let changed: indexmap::IndexSet<_> = changed.filter(|id| !declared.contains(id) && !own.contains(id)).collect();
         let mut conditions = Conditions::default();
         for id in changed {
             let ty = &self.unit.variables[id].ty;
-            let is_used_whole = accesses.iter().all(|access| access.root != Some(id) || access.whole().is_some() || access.reach == Reach::Beyond);
+            let is_used_whole = accesses
+                .iter()
+                .all(|access| access.root != Some(id) || access.whole().is_some() || access.reach == Reach::Beyond);
             if ty.is_array() || !is_used_whole {
                 continue;
             }
@@ -58,7 +63,13 @@ impl Facts<'_> {
 
     /// A dependence through anything but a scalar that is used whole. `own` variables are private or reduced, and
     /// overlaps up to `assumed_absent` are ruled out.
-    pub fn memory_dependence(&self, counted: &Loop, own: &Variables, aliasing: &Aliasing, assumed_absent: Overlap) -> Option<Dependence> {
+    pub fn memory_dependence(
+        &self,
+        counted: &Loop,
+        own: &Variables,
+        aliasing: &Aliasing,
+        assumed_absent: Overlap,
+    ) -> Option<Dependence> {
         if ends_early(&counted.body) {
             return Some(Dependence::EarlyExit);
         }
@@ -67,10 +78,16 @@ impl Facts<'_> {
         let is_private = |touch: &&Touch| {
             touch.access.root.is_some_and(|root| {
                 own.contains(&root) && (touch.access.reach == Reach::Own || !touches.varying.contains(&root))
-                    || declared.contains(&root) && touch.access.reach == Reach::Own && (aliasing.owned.contains(&root) || touch.path.is_empty() && !self.unit.variables[root].ty.is_reference() && !self.unit.variables[root].ty.is_array())
+                    || declared.contains(&root)
+                        && touch.access.reach == Reach::Own
+                        && (aliasing.owned.contains(&root)
+                            || touch.path.is_empty()
+                                && !self.unit.variables[root].ty.is_reference()
+                                && !self.unit.variables[root].ty.is_array())
             })
         };
-        let shared: Vec<&Touch> = touches.all.iter().filter(|touch| touch.access.usage != Use::Escape && !is_private(touch)).collect();
+        let shared: Vec<&Touch> =
+            touches.all.iter().filter(|touch| touch.access.usage != Use::Escape && !is_private(touch)).collect();
         for written in shared.iter().filter(|touch| touch.access.usage.writes()) {
             let Some(first) = written.access.place else { return Some(Dependence::Call) };
             for other in shared.iter().filter(|other| !(written.access.atomic && other.access.atomic)) {
@@ -100,7 +117,10 @@ impl Facts<'_> {
 
 /// Whether two touches with one root never meet in different iterations over `index`.
 fn are_apart(first: &Touch, second: &Touch, index: VariableId, touches: &Touches) -> bool {
-    let is_exact = |touch: &Touch| !matches!(touch.access.usage, Use::Lend | Use::Show) || touch.path.last().is_some_and(|step| matches!(step.selector, Selector::Member(_)));
+    let is_exact = |touch: &Touch| {
+        !matches!(touch.access.usage, Use::Lend | Use::Show)
+            || touch.path.last().is_some_and(|step| matches!(step.selector, Selector::Member(_)))
+    };
     if first.access.root.is_some_and(|root| touches.varying.contains(&root)) {
         return false;
     }
@@ -108,7 +128,8 @@ fn are_apart(first: &Touch, second: &Touch, index: VariableId, touches: &Touches
     let steps = |touch: &Touch| touch.path.len() - usize::from(!is_exact(touch) && !touch.path.is_empty());
     let mut same_so_far = true;
     for (depth, (one, other)) in first.path[..steps(first)].iter().zip(&second.path[..steps(second)]).enumerate() {
-        let leaves_later = [first, second].iter().any(|touch| touch.path[depth + 1..].iter().any(|step| step.follows_pointer));
+        let leaves_later =
+            [first, second].iter().any(|touch| touch.path[depth + 1..].iter().any(|step| step.follows_pointer));
         let (parts, is_same) = match (&one.selector, &other.selector) {
             (Selector::Subscripts(ones), Selector::Subscripts(others)) => (
                 ones.iter().zip(others).any(|(one, other)| differ(one, first, other, second, index, touches)),
@@ -130,9 +151,11 @@ fn differ(one: &Affine, first: &Touch, other: &Affine, second: &Touch, index: Va
         let (stride, rest) = form.split(index)?;
         let (least, most) = touch.range_of(&rest)?;
         let is_fixed = |form: &Affine| touches.is_invariant(form) && !form.mentions(index);
-        [&stride, &least, &most].into_iter().all(is_fixed).then_some((stride, least, most))
+        (is_fixed(&stride) && is_fixed(&least) && is_fixed(&most)).then_some((stride, least, most))
     };
-    let (Some((stride, least, most)), Some((other_stride, other_least, other_most))) = (parts(one, first), parts(other, second)) else {
+    let (Some((stride, least, most)), Some((other_stride, other_least, other_most))) =
+        (parts(one, first), parts(other, second))
+    else {
         return false;
     };
     let exceeds = |large: &Affine, small: &Affine| large.minus(small).as_constant().is_some_and(|gap| gap > 0);

@@ -128,7 +128,8 @@ impl Tracer<'_> {
             StmtKind::Lambda { body, .. } => self.repeated(body, Vec::new()),
             StmtKind::Construct { construct, body, .. } => self.construct(construct, body),
             StmtKind::Goto(_) | StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) => {
-                self.at_jumps = Some(self.at_jumps.take().map_or_else(|| self.flow.set.clone(), |set| &set & &self.flow.set));
+                self.at_jumps =
+                    Some(self.at_jumps.take().map_or_else(|| self.flow.set.clone(), |set| &set & &self.flow.set));
             }
             StmtKind::Label(_) => self.join_jumps(),
             _ => {}
@@ -166,7 +167,8 @@ impl Tracer<'_> {
     fn switch(&mut self, body: &[Stmt]) {
         let body = if let [Stmt { kind: StmtKind::Block(inner), .. }] = body { inner } else { body };
         let outer_jumps = self.at_jumps.clone();
-        let arms = body.split(|stmt| matches!(stmt.kind, StmtKind::Case(_))).filter(|arm| !arm.iter().all(Stmt::is_comment));
+        let arms =
+            body.split(|stmt| matches!(stmt.kind, StmtKind::Case(_))).filter(|arm| !arm.iter().all(Stmt::is_comment));
         let set_by_all = arms.map(|arm| {
             self.perhaps(arm);
             self.facts.flow(arm).set
@@ -175,6 +177,8 @@ impl Tracer<'_> {
         if body.iter().any(|stmt| matches!(stmt.kind, StmtKind::Case(None))) {
             self.flow.set.extend(set_by_all);
         }
-        self.leave(body, outer_jumps, |kind| matches!(kind, StmtKind::Goto(_) | StmtKind::Return(_) | StmtKind::Continue));
+        self.leave(body, outer_jumps, |kind| {
+            matches!(kind, StmtKind::Goto(_) | StmtKind::Return(_) | StmtKind::Continue)
+        });
     }
 }

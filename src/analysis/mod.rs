@@ -1,3 +1,33 @@
 //! Facts about device code that the planner and `check` rest on.
 
+mod access;
+mod affine;
+mod alias;
+mod calls;
+mod dependence;
+mod flow;
+mod scope;
+mod sharing;
+mod subscripts;
 pub mod uniformity;
+mod update;
+
+pub use access::{Access, Reach, Use, is_place};
+pub use affine::{Affine, Definitions, mentions};
+pub use alias::{Aliasing, Overlap};
+pub use calls::{Summaries, Traits, callees, library_name, summarise};
+pub use dependence::{Conditions, Dependence};
+pub use flow::Variables;
+pub use scope::{declared_in, ends_early, jumps_out};
+pub use sharing::{Environment, Sharing};
+pub use subscripts::{Selector, Touch, Touches, definition};
+pub use update::{Accumulation, accumulation, expr_accumulation};
+
+use crate::ir::Unit;
+
+/// A unit and what its routines do: all that the analyses need besides the code in question.
+#[derive(Clone, Copy)]
+pub struct Facts<'u> {
+    pub unit: &'u Unit,
+    pub routines: &'u Summaries,
+}

@@ -52,7 +52,9 @@ pub fn jumps_out(stmt: &Stmt) -> bool {
             StmtKind::Break => return breaks,
             StmtKind::Continue => return continues,
             StmtKind::Return(_) => return true,
-            StmtKind::Goto(target) => return !whole.any(&|inner| matches!(&inner.kind, StmtKind::Label(label) if label == target)),
+            StmtKind::Goto(target) => {
+                return !whole.any(&|inner| matches!(&inner.kind, StmtKind::Label(label) if label == target));
+            }
             StmtKind::Lambda { .. } => return false,
             StmtKind::Loop(_) | StmtKind::While { .. } | StmtKind::Each { .. } => (false, false),
             StmtKind::Switch { .. } => (false, continues),

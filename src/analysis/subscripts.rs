@@ -79,7 +79,8 @@ impl Touch<'_> {
     /// Every subscript of the last array on the path, the fastest first.
     pub fn subscripts(&self) -> Vec<&Affine> {
         let steps = self.path.iter().rev().skip_while(|step| matches!(step.selector, Selector::Member(_)));
-        let lists = steps.map_while(|step| if let Selector::Subscripts(list) = &step.selector { Some(list) } else { None });
+        let lists =
+            steps.map_while(|step| if let Selector::Subscripts(list) = &step.selector { Some(list) } else { None });
         lists.flatten().collect()
     }
 }
@@ -103,12 +104,17 @@ impl Touches<'_> {
         match &expr.kind {
             ExprKind::Variable(id) => !self.varying.contains(id),
             ExprKind::Call { callee: Callee::Library { effect: Effect::Inquiry, .. }, arguments } => {
-                arguments.iter().all(|argument| argument.ty.is_array() && argument.as_variable().is_some() || self.is_invariant_expr(argument))
+                arguments.iter().all(|argument| {
+                    argument.ty.is_array() && argument.as_variable().is_some() || self.is_invariant_expr(argument)
+                })
             }
             ExprKind::Call { callee: Callee::Library { effect: Effect::Pure, .. }, arguments } => {
                 arguments.iter().all(|argument| self.is_invariant_expr(argument))
             }
-            ExprKind::Call { .. } | ExprKind::Assign { .. } | ExprKind::Builtin(..) | ExprKind::Opaque { effect: Effect::Writes, .. } => false,
+            ExprKind::Call { .. }
+            | ExprKind::Assign { .. }
+            | ExprKind::Builtin(..)
+            | ExprKind::Opaque { effect: Effect::Writes, .. } => false,
             ExprKind::Unary(op, _) if op.step().is_some() => false,
             _ if is_place(expr) && self.written.iter().any(|written| may_overlap(written, expr)) => false,
             _ => expr.operands().into_iter().all(|operand| self.is_invariant_expr(operand)),
@@ -147,7 +153,8 @@ impl Facts<'_> {
         // A part of an aggregate may change while the rest stays as it is.
         let wholly_changed = accesses.iter().filter(|access| access.usage.may_change()).filter_map(Access::whole);
         let varying = wholly_changed.chain(declared_in(body)).collect();
-        let written = accesses.iter().filter(|access| access.usage.may_change()).filter_map(|access| access.place).collect();
+        let written =
+            accesses.iter().filter(|access| access.usage.may_change()).filter_map(|access| access.place).collect();
         let mut walker = Walker { facts: *self, set_once, touches: Touches { all: Vec::new(), varying, written } };
         walker.list(body, Surroundings::default());
         walker.touches
@@ -163,7 +170,8 @@ impl<'a> Walker<'_, 'a> {
             self.stmt(stmt, &around);
             if let Some((variable, value)) = definition(stmt).filter(|(variable, _)| self.set_once.contains(variable)) {
                 let form = Affine::of(value, &around.definitions);
-                let is_index = |factor: &Expr| around.loops.iter().any(|sweep| factor.as_variable() == Some(sweep.index));
+                let is_index =
+                    |factor: &Expr| around.loops.iter().any(|sweep| factor.as_variable() == Some(sweep.index));
                 let is_wide = |ty: &Type| matches!(ty.plain(), Type::Integer { bits: 32.., .. });
                 if is_wide(&self.facts.unit.variables[variable].ty)
                     && !matches!(value.ty.plain(), Type::Float { .. })
@@ -207,7 +215,9 @@ impl<'a> Walker<'_, 'a> {
 pub fn definition(stmt: &Stmt) -> Option<(VariableId, &Expr)> {
     match &stmt.kind {
         StmtKind::Declare { variable, initial: Some(value) } => Some((*variable, value)),
-        StmtKind::Evaluate(Expr { kind: ExprKind::Assign { target, op: None, value }, .. }) => Some((target.as_variable()?, value)),
+        StmtKind::Evaluate(Expr { kind: ExprKind::Assign { target, op: None, value }, .. }) => {
+            Some((target.as_variable()?, value))
+        }
         _ => None,
     }
 }
@@ -223,10 +233,14 @@ fn path_of(place: &Expr, definitions: &Definitions) -> Vec<Step> {
     let forms = || subscripts.iter().map(|subscript| Affine::of(subscript, definitions)).collect();
     match &place.kind {
         ExprKind::Member { name, arrow, .. } => {
-            path.extend(arrow.then(|| Step { selector: Selector::Subscripts(vec![Affine::constant(0)]), follows_pointer }));
+            path.extend(
+                arrow.then(|| Step { selector: Selector::Subscripts(vec![Affine::constant(0)]), follows_pointer }),
+            );
             path.push(Step { selector: Selector::Member(name.clone()), follows_pointer: false });
         }
-        ExprKind::Unary(..) => path.push(Step { selector: Selector::Subscripts(vec![Affine::constant(0)]), follows_pointer }),
+        ExprKind::Unary(..) => {
+            path.push(Step { selector: Selector::Subscripts(vec![Affine::constant(0)]), follows_pointer })
+        }
         _ => path.push(Step { selector: Selector::Subscripts(forms()), follows_pointer }),
     }
     path
@@ -234,7 +248,8 @@ fn path_of(place: &Expr, definitions: &Definitions) -> Vec<Step> {
 
 /// Whether two places start from one variable and do not part at a member.
 fn may_overlap(first: &Expr, second: &Expr) -> bool {
-    let parts_ways = |(one, other): (Step, Step)| matches!(one.selector, Selector::Member(_)) && one.selector != other.selector;
+    let parts_ways =
+        |(one, other): (Step, Step)| matches!(one.selector, Selector::Member(_)) && one.selector != other.selector;
     let path = |place| path_of(place, &Definitions::new());
     first.root() == second.root() && !path(first).into_iter().zip(path(second)).any(parts_ways)
 }

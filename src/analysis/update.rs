@@ -48,7 +48,8 @@ fn extremum_chosen(condition: &Expr, target: &Expr, value: &Expr) -> Option<Redu
 
 /// `value` as an operand of `op`. Subtracting is adding the negation, which unsigned operands must widen for.
 fn signed(op: BinaryOp, value: &Expr, target: &Expr) -> Option<Expr> {
-    let is_safe = matches!(value.ty.plain(), Type::Integer { signed: true, .. } | Type::Float { .. }) || value.ty.plain() == target.ty.plain();
+    let is_safe = matches!(value.ty.plain(), Type::Integer { signed: true, .. } | Type::Float { .. })
+        || value.ty.plain() == target.ty.plain();
     match op {
         BinaryOp::Subtract => is_safe.then(|| Expr::unary(UnaryOp::Negate, value.clone())),
         _ => Some(value.clone()),
@@ -58,7 +59,9 @@ fn signed(op: BinaryOp, value: &Expr, target: &Expr) -> Option<Expr> {
 /// The operator that joins `target` to the rest of `expr`, and the rest where it is one operand.
 fn combination(expr: &Expr, target: &Expr) -> Option<(ReductionOperator, Option<Expr>)> {
     let deeper = |operand: &Expr, operator: &ReductionOperator| {
-        combination(operand, target).filter(|(inner, _)| inner.class() == operator.class()).map(|(inner, _)| (inner, None))
+        combination(operand, target)
+            .filter(|(inner, _)| inner.class() == operator.class())
+            .map(|(inner, _)| (inner, None))
     };
     match &expr.kind {
         ExprKind::Cast(inner) if expr.ty.plain() == inner.ty.plain() => combination(inner, target),
@@ -101,11 +104,19 @@ pub fn accumulation(stmt: &Stmt) -> Option<Accumulation<'_>> {
         StmtKind::Evaluate(expr) => expr_accumulation(expr),
         StmtKind::If { condition, then, otherwise } if otherwise.is_empty() => {
             let then = if let [Stmt { kind: StmtKind::Block(inner), .. }] = &then[..] { inner } else { then };
-            let [Stmt { kind: StmtKind::Evaluate(Expr { kind: ExprKind::Assign { target, op: None, value }, .. }), .. }] = &then[..]
+            let [
+                Stmt {
+                    kind: StmtKind::Evaluate(Expr { kind: ExprKind::Assign { target, op: None, value }, .. }), ..
+                },
+            ] = &then[..]
             else {
                 return None;
             };
-            Some(Accumulation { target, operator: extremum_chosen(condition, target, value)?, value: Some((**value).clone()) })
+            Some(Accumulation {
+                target,
+                operator: extremum_chosen(condition, target, value)?,
+                value: Some((**value).clone()),
+            })
         }
         _ => None,
     }
@@ -124,7 +135,11 @@ impl Facts<'_> {
         let whole = std::slice::from_ref(stmt);
         let is_variable = |root: Option<VariableId>| root == Some(variable);
         if let Some(found) = accumulation(stmt).filter(|found| is_variable(found.target.as_variable())) {
-            let reads = self.accesses(whole).iter().filter(|access| is_variable(access.root) && access.usage != Use::Write).count();
+            let reads = self
+                .accesses(whole)
+                .iter()
+                .filter(|access| is_variable(access.root) && access.usage != Use::Write)
+                .count();
             let is_separate = found.value.as_ref().map_or(reads == 1, |value| !mentions(value, variable));
             // Rounding to an integer at each step makes the order matter.
             let mut truncates = false;

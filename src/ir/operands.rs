@@ -1,6 +1,8 @@
 //! The expressions inside the clauses of a construct in device code.
 
-use super::{Construct, Expr, Operand, Privates, ReductionOperator, Reference, Subscript};
+use super::{
+    Construct, Expr, Independence, Operand, Privates, ReductionOperator, Reference, Schedule, Subscript, VariableId,
+};
 
 impl Subscript {
     pub fn operands(&self) -> Vec<&Operand> {
@@ -31,6 +33,15 @@ impl Privates {
         self.reductions.append(&mut other.reductions);
     }
 
+    /// Whether no copy takes a value from the original or gives one back, other than by a reduction.
+    pub fn is_plain(&self) -> bool {
+        self.firstprivate.is_empty() && self.lastprivate.is_empty() && self.linear.is_empty()
+    }
+
+    pub fn reduces(&self, variable: VariableId) -> bool {
+        self.reductions.iter().any(|reduction| reduction.reference.variable() == Some(variable))
+    }
+
     fn exprs_mut(&mut self) -> Vec<&mut Expr> {
         let lists = [&mut self.private, &mut self.firstprivate, &mut self.lastprivate, &mut self.shared];
         let mut exprs: Vec<_> = lists.into_iter().flatten().flat_map(Reference::exprs_mut).collect();
@@ -39,6 +50,12 @@ impl Privates {
         }
         exprs.extend(self.reductions.iter_mut().flat_map(|reduction| reduction.reference.exprs_mut()));
         exprs
+    }
+}
+
+impl Schedule {
+    pub fn is_sequential(&self) -> bool {
+        self.independence == Independence::Sequential
     }
 }
 
@@ -67,7 +84,7 @@ macro_rules! clauses {
     ($construct:expr, $($borrow:tt)+) => {
         match $construct {
             Construct::Loop(schedule) => {
-                let super::Schedule { privates, condition, gang_chunk, lane_chunk, .. } = $($borrow)+ **schedule;
+                let Schedule { privates, condition, gang_chunk, lane_chunk, .. } = $($borrow)+ **schedule;
                 (Some(privates), vec![condition, gang_chunk, lane_chunk], None)
             }
             Construct::Parallel { threads, condition, privates } => (Some(privates), vec![threads, condition], None),

@@ -152,7 +152,9 @@ impl Type {
     /// The expressions in its array bounds.
     pub fn bounds(&self) -> Vec<&Expr> {
         match self.plain() {
-            Self::Shaped(shape) => shape.dimensions.iter().flat_map(|each| each.lower.iter().chain(&each.upper)).collect(),
+            Self::Shaped(shape) => {
+                shape.dimensions.iter().flat_map(|each| each.lower.iter().chain(&each.upper)).collect()
+            }
             Self::Array { element, length } => length.as_deref().into_iter().chain(element.bounds()).collect(),
             Self::Pointer(element) => element.bounds(),
             _ => Vec::new(),
@@ -181,8 +183,12 @@ impl Type {
             Self::Named { spelling, meaning } if self.is_const() || self.is_reference() => {
                 Self::named(format!("pl::value_t<{spelling}>"), meaning.unqualified())
             }
-            Self::Array { element, length } => Self::Array { element: element.unqualified().into(), length: length.clone() },
-            Self::Shaped(shape) => Self::Shaped(Box::new(Shape { element: shape.element.unqualified(), ..(**shape).clone() })),
+            Self::Array { element, length } => {
+                Self::Array { element: element.unqualified().into(), length: length.clone() }
+            }
+            Self::Shaped(shape) => {
+                Self::Shaped(Box::new(Shape { element: shape.element.unqualified(), ..(**shape).clone() }))
+            }
             _ => self.clone(),
         }
     }

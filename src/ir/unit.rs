@@ -149,6 +149,13 @@ pub struct Routine {
     pub home: Home,
 }
 
+impl Routine {
+    /// Whether another file defines it or may call it.
+    pub fn crosses_files(&self) -> bool {
+        self.body.is_none() || matches!(self.home, Home::Generated { external: true })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Home {
     /// Printed into the `.kernels.cu`; other files can call an `external` one.

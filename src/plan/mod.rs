@@ -1,6 +1,200 @@
 //! Thread mapping, tiles and reductions; every choice keeps its reason.
+//!
+//! A region goes through these passes, and a device routine through those that apply to it:
+//! `shape`, `private`, `independence`, `join`, `split` into kernels, `levels`, then either `grid` (a thread to each point
+//! of one nest) or `gang` (anything else), and last `capture` and `launch` for the launcher.
 
+mod atomic;
+mod build;
 mod call;
+mod capture;
+mod duplicate;
+mod gang;
+mod grid;
 pub mod host;
+mod independence;
+mod join;
+mod kernel;
+mod launch;
+mod levels;
+mod memory;
+mod nest;
+mod private;
+mod query;
+mod reduction;
+mod region;
+mod routine;
+mod shape;
+mod share;
+mod split;
+mod thread;
+mod tile;
+mod tune;
+
+use indexmap::{IndexMap, IndexSet};
 
 pub use call::{Argument, LauncherCall, Passing, Preserved};
+pub use query::Setting;
+
+use crate::analysis::{Aliasing, Facts, Overlap, Sharing, Summaries, declared_in, summarise};
+use crate::ir::{Expr, HostAction, Namer, Printer, RoutineId, Stmt, Type, Unit, VariableId};
+use crate::report::{Diagnostic, Rule};
+use crate::source::{Options, Sources, Span};
+
+/// Everything that is generated for a unit. It exists only if no barrier in it can be missed by part of its group.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Plan {
+    /// By site; `None` where the directive is no compute construct.
+    pub regions: Vec<Option<RegionPlan>>,
+    /// The device code of each routine that needs any of its own.
+    pub routines: IndexMap<RoutineId, Vec<Stmt>>,
+    /// The `__device__` pointer for each global that a routine names, by the global's key.
+    pub globals: IndexMap<String, String>,
+    pub locks: IndexSet<String>,
+    pub settings: IndexSet<Setting>,
+    /// A routine that other files can call has an automatic array.
+    pub offers_scratch: bool,
+}
+
+#[derive(Debug)]
+pub struct RegionPlan {
+    pub kernels: Vec<Function>,
+    pub launcher: Function,
+    pub call: LauncherCall,
+    /// What the kernels get for each of the host's variables.
+    pub sharing: Vec<(VariableId, Sharing)>,
+}
+
+/// A kernel or a launcher.
+#[derive(Debug, Default)]
+pub struct Function {
+    pub name: String,
+    /// Why it is as it is, a sentence each.
+    pub reasons: Vec<String>,
+    /// As declared: `class T`.
+    pub template_parameters: Vec<String>,
+    /// The most threads that a block of it has.
+    pub launch_bounds: Option<i64>,
+    pub parameters: Vec<Parameter>,
+    pub body: Vec<Stmt>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter {
+    pub variable: VariableId,
+    pub is_restrict: bool,
+}
+
+struct Planner<'a> {
+    unit: &'a mut Unit,
+    sources: &'a Sources,
+    options: &'a Options,
+    routines: Summaries,
+    diagnostics: Vec<Diagnostic>,
+    /// Names at namespace scope.
+    file_namer: Namer,
+    globals: IndexMap<String, String>,
+    locks: IndexSet<String>,
+    settings: IndexSet<Setting>,
+
+    // The rest belongs to the region or routine in hand.
+    namer: Namer,
+    reasons: Vec<String>,
+    aliasing: Aliasing,
+    /// The overlaps that this version of the region may take to be absent.
+    assumed: Overlap,
+    relied_on_assumption: bool,
+    frame: gang::Frame,
+}
+
+/// Gives no plan after an error.
+pub fn plan(unit: &mut Unit, options: &Options, sources: &Sources, diagnostics: &mut Vec<Diagnostic>) -> Option<Plan> {
+    let mut planner = Planner {
+        routines: summarise(unit),
+        unit,
+        sources,
+        options,
+        diagnostics: Vec::new(),
+        file_namer: Namer::default(),
+        globals: IndexMap::new(),
+        locks: IndexSet::new(),
+        settings: IndexSet::new(),
+        namer: Namer::default(),
+        reasons: Vec::new(),
+        aliasing: Aliasing::default(),
+        assumed: Overlap::Never,
+        relied_on_assumption: false,
+        frame: gang::Frame::default(),
+    };
+    let routine_ids: Vec<RoutineId> = planner.unit.routines.iter().map(|(id, _)| id).collect();
+    let routines = routine_ids.iter().filter_map(|id| Some((*id, planner.plan_routine(*id)?))).collect();
+    let offers_scratch = routine_ids.iter().any(|id| planner.offers_scratch(*id));
+    let regions = (0..planner.unit.sites.len())
+        .map(|site| match planner.unit.sites[site].directive.action.clone() {
+            HostAction::Compute(compute) => Some(planner.plan_region(site, *compute)),
+            _ => None,
+        })
+        .collect();
+
+    let Planner { globals, locks, settings, diagnostics: found, .. } = planner;
+    let failed = found.iter().any(Diagnostic::is_error);
+    for diagnostic in found {
+        if !diagnostics.contains(&diagnostic) {
+            diagnostics.push(diagnostic);
+        }
+    }
+    (!failed).then_some(Plan { regions, routines, globals, locks, settings, offers_scratch })
+}
+
+impl Planner<'_> {
+    fn facts(&self) -> Facts<'_> {
+        Facts { unit: self.unit, routines: &self.routines }
+    }
+
+    fn printer(&self) -> Printer<'_> {
+        Printer::new(self.unit, self.sources)
+    }
+
+    fn name(&self, variable: VariableId) -> &str {
+        &self.unit.variables[variable].name
+    }
+
+    fn ty(&self, variable: VariableId) -> &Type {
+        &self.unit.variables[variable].ty
+    }
+
+    fn use_of(&self, variable: VariableId) -> Expr {
+        self.unit.use_of(variable)
+    }
+
+    /// An expression as a message quotes it.
+    fn user_text(&self, expr: &Expr) -> String {
+        self.printer().expr(expr)
+    }
+
+    fn reason(&mut self, sentence: impl Into<String>) {
+        let sentence = sentence.into();
+        if !self.reasons.contains(&sentence) {
+            self.reasons.push(sentence);
+        }
+    }
+
+    fn remark(&mut self, rule: Rule, span: Span, message: impl Into<String>) {
+        let message = message.into();
+        self.reason(message.clone());
+        self.diagnostics.push(Diagnostic::remark(rule, span, message));
+    }
+
+    /// Starts on a region or a routine, whose names are then out of bounds for new variables.
+    fn begin(&mut self, body: &[Stmt], others: &[VariableId]) {
+        self.namer = self.file_namer.clone();
+        let variables = self.facts().free_in(body).into_iter().chain(declared_in(body)).chain(others.iter().copied());
+        for id in variables.collect::<Vec<_>>() {
+            self.namer.take(&self.unit.variables[id].name);
+        }
+        self.unit.routines.values().for_each(|routine| self.namer.take(&routine.name));
+        self.reasons.clear();
+        (self.assumed, self.relied_on_assumption) = (Overlap::Never, false);
+    }
+}

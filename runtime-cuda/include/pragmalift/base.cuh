@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include <type_traits>
+#include <utility>
 
 #include "../pragmalift.h"
 
@@ -26,8 +27,17 @@ __host__ __device__ inline bool in_kernel() {
 #endif
 }
 
+inline void check(cudaError_t error) {
+  if (error) pl_fail(cudaGetErrorString(error));
+}
+
 // The type of a value, without reference or qualifiers.
 template <class Type> using value_t = std::remove_cv_t<std::remove_reference_t<Type>>;
+
+// What a pointer or an array holds.
+template <class Type> using element_t = std::remove_reference_t<decltype(std::declval<Type &>()[0])>;
+
+__host__ __device__ inline long long least(long long a, long long b) { return a < b ? a : b; }
 
 // Room for a value whose type may have constructors, which `__shared__` does not allow.
 template <class Type> struct Storage {
@@ -67,6 +77,9 @@ template <class Type> __host__ __device__ auto span(Type *first, Type *last) { r
 
 // The scalars of a whole variable.
 template <class Type> __host__ __device__ auto elements(Type &variable) { return span(&variable, 1); }
+
+// The type of those scalars.
+template <class Type> using scalar_t = std::remove_cv_t<element_t<decltype(elements(std::declval<Type &>()))>>;
 
 // The same for a contiguous Fortran array.
 template <class View> __host__ __device__ auto array_elements(View &&array) { return span(array.data(), (long long)array.size()); }

@@ -3,6 +3,7 @@
 
 #include "base.cuh"
 #include "closure.cuh"
+#include "rows.cuh"
 
 namespace pl {
 
@@ -16,6 +17,15 @@ template <class Pointee> Pointee *device_pointer(int flags, const char *name, Po
   Pointee *const found = device_pointer(PL_ALLOCATE, name, pointer);
   if (!pointer || last < first || pl_extent_of(found).begin) return found;
   return static_cast<Pointee *>(pl_map_implicitly(flags, name, pointer + first, (last - first + 1) * sizeof(Pointee))) - first;
+}
+
+template <class Element, int rank> Rows<Element, rank> device_pointer(int flags, const char *name, Rows<Element, rank> rows) {
+  return rows.at(device_pointer(flags, name, rows.data()));
+}
+
+template <class Element, int rank>
+Rows<Element, rank> device_pointer(int flags, const char *name, Rows<Element, rank> rows, long long first, long long last) {
+  return rows.at(device_pointer(flags, name, rows.data(), first * rows.strides[0], (last + 1) * rows.strides[0] - 1));
 }
 
 // The device copy of a whole variable, or null for an absent one.
@@ -41,6 +51,10 @@ template <class View> View device_array(int flags, const char *name, const View 
   return view.at(static_cast<decltype(view.data())>(device_data(flags, name, array)));
 }
 
+template <class Element> Element *device_array(int flags, const char *name, Element *, const pl_array &array) {
+  return static_cast<Element *>(device_data(flags, name, array));
+}
+
 // A scalar that the region only reads: the device's value where it is present, and otherwise the host's.
 template <class Type> std::remove_cv_t<Type> current(Type &variable) {
   Storage<std::remove_cv_t<Type>> value;
@@ -53,6 +67,13 @@ template <class Type, class Element> Type *uploaded(Type *variable, Span<Element
   if (!variable) return nullptr;
   char *const copy = static_cast<char *>(pl_scratch(part.first, part.bytes()));
   return (Type *)(copy - ((const char *)part.first - (const char *)variable));
+}
+
+template <class View, class Element> View uploaded(const View &view, Span<Element> part) { return view.at(uploaded(view.data(), part)); }
+
+// Device memory for an array that one kernel of a region leaves for another.
+template <class Element> Element *temporary_array(long long count) {
+  return static_cast<Element *>(pl_scratch(nullptr, count > 0 ? count * sizeof(Element) : 0));
 }
 
 // What a kernel takes for a variable whose type only the C++ compiler knows: its value, or this.
@@ -79,11 +100,6 @@ template <size_t count> bool disjoint(size_t written, const void *const (&addres
       if (extents[at].begin < extents[other].end && extents[other].begin < extents[at].end) return false;
   }
   return true;
-}
-
-// Whether a tile may load this element.
-template <class Element> __device__ bool holds(pl_extent extent, const Element *element) {
-  return extent.begin <= (const char *)element && (const char *)(element + 1) <= extent.end;
 }
 
 }  // namespace pl

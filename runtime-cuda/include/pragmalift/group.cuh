@@ -12,8 +12,8 @@ constexpr unsigned warp_size = 32, max_workers = 8;
 
 // All threads of the block.
 struct Block {
-  __device__ unsigned rank() const { return threadIdx.y * blockDim.x + threadIdx.x; }
-  __device__ unsigned size() const { return blockDim.x * blockDim.y; }
+  __device__ unsigned rank() const { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+  __device__ unsigned size() const { return blockDim.x * blockDim.y * blockDim.z; }
   __device__ bool is_warp() const { return size() <= warp_size; }
   __device__ void sync() const { __syncthreads(); }
 };

@@ -25,14 +25,14 @@ template <class Index> class Iterations {
   __host__ __device__ Iterations(Index first, long long step, Count count) : first_(first), step_(Trip(step)), count_(Trip(count)) {}
 
   __host__ __device__ Count count() const { return count_; }
-  __host__ __device__ Index operator[](Count trip) const { return advance(first_, Trip(trip) * step_); }
-  __host__ __device__ Index last() const { return (*this)[count_ - 1]; }
+  __host__ __device__ Index at(Count trip) const { return advance(first_, Trip(trip) * step_); }
+  __host__ __device__ Index last() const { return at(count_ - 1); }
   // What the index holds when the loop is over.
-  __host__ __device__ Index after() const { return (*this)[count_]; }
+  __host__ __device__ Index after() const { return at(count_); }
 
   // Every `all`th iteration, starting at number `me`.
   __host__ __device__ Iterations share(Trip me, Trip all) const {
-    return Iterations((*this)[me], step_ * all, me < count_ ? (count_ - me - 1) / all + 1 : 0);
+    return Iterations(at(me), step_ * all, me < count_ ? (count_ - me - 1) / all + 1 : 0);
   }
 
   struct Iterator {
@@ -52,7 +52,7 @@ template <class Index> class Iterations {
     struct Iterator {
       const Runs &runs;
       Count trip;
-      __host__ __device__ Index operator*() const { return runs.whole[trip]; }
+      __host__ __device__ Index operator*() const { return runs.whole.at(trip); }
       __host__ __device__ void operator++() { if (++trip % runs.length == 0) trip += (runs.all - 1) * runs.length; }
       __host__ __device__ bool operator!=(const Iterator &) const { return trip < runs.whole.count(); }
     };
@@ -66,7 +66,7 @@ template <class Index> class Iterations {
   // The run of `length` iterations that has number `run`.
   __host__ __device__ Iterations run(Count run, Count length) const {
     const Count left = count_ - run * length;
-    return Iterations((*this)[run * length], step_, left < length ? left : length);
+    return Iterations(at(run * length), step_, left < length ? left : length);
   }
   __host__ __device__ Count runs(Count length) const { return (count() + length - 1) / length; }
 };

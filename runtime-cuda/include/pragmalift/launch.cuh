@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include <initializer_list>
+
 #include "iterations.cuh"
 #include "reduce.cuh"
 #include "scratch.cuh"
@@ -10,28 +12,47 @@
 namespace pl {
 
 struct Counts {
-  Count x = 1, y = 1, z = 1;
+  Count x, y, z;
+  Counts(Count x, Count y = 1, Count z = 1) : x(x), y(y), z(z) {}
 };
 
-// Stands for a trip count that only the device can work out.
-constexpr Count unknown_count = 1 << 16;
+// How many runs of `length` iterations hold `count` of them.
+inline Count runs(Count count, Count length) { return (count + length - 1) / length; }
 
 // A size that the user asked for, within what a GPU allows.
 inline unsigned at_most(long long wanted, unsigned most) { return wanted < 1 ? 1 : wanted > most ? most : unsigned(wanted); }
 
-// A block of about `threads` threads that is no wider than the iterations along x, so that thin nests fill their warps.
+inline unsigned block_size(long long wanted, long long limit) { return at_most(wanted, at_most(limit, 1024)); }
+
+inline Count at_least_one(long long wanted) { return wanted < 1 ? 1 : wanted; }
+
+inline long long largest(std::initializer_list<long long> sizes) {
+  long long most = 0;
+  for (const long long size : sizes) most = size > most ? size : most;
+  return most;
+}
+
+// For gangs that no loop's length decides the number of.
+inline Count default_gangs() { return 4 * pl_multiprocessors(); }
+
+// A block of at most `threads` threads that is no larger than the iterations in any direction, so that thin nests still
+// fill their warps.
 inline dim3 fitted_block(Counts counts, unsigned threads) {
-  unsigned width = threads;
-  while (width % 2 == 0 && width / 2 >= counts.x) width /= 2;
+  const auto fitted = [](unsigned size, Count count) {
+    while (size % 2 == 0 && size / 2 >= count) size /= 2;
+    return count <= 1 ? 1 : size;
+  };
+  unsigned width = fitted(threads, counts.x);
   // A narrower block wastes fewer threads at the end of each row.
   while (width > 2 * warp_size && width % 2 == 0 && (width - counts.x % width) % width > counts.x / 8) width /= 2;
-  return dim3(width, threads / width);
+  const unsigned height = fitted(threads / width, counts.y);
+  return dim3(width, height, fitted(at_most(threads / width / height, 64), counts.z));
 }
 
 // Use as `while (launch.next()) kernel<<<launch.grid, launch.block, 0, launch.stream>>>(...)`. An empty range takes no
 // launch, and a grid past CUDA's limits takes several, each starting at block `first`.
 class Launch {
-  static constexpr Count max_x = 0x7fffffff, max_yz = 0xffff;
+  static constexpr Count max_x = 0x7fffffff, max_yz = 0xffff, max_gangs = 1 << 21;
   static constexpr size_t scratch_budget = size_t(1) << 30;
 
   int line_;
@@ -39,15 +60,16 @@ class Launch {
   bool started_ = false;
   unsigned reductions_ = 0;
 
-  static Count least(Count a, Count b) { return a < b ? a : b; }
-  static Count blocks_for(Count count, unsigned width) { return (count + width - 1) / width; }
+  static Counts blocks_for(Counts counts, dim3 block) {
+    return {runs(counts.x, block.x), runs(counts.y, block.y), runs(counts.z, block.z)};
+  }
 
   Launch(int line, Counts blocks, dim3 block) : line_(line), blocks_(blocks), block(block) {}
 
   // Moves to the next part of the grid, if there is one.
   bool advance() {
     if (!started_) return started_ = true, blocks_.x && blocks_.y && blocks_.z;
-    if (const cudaError_t error = cudaGetLastError()) pl_fail(cudaGetErrorString(error));
+    check(cudaGetLastError());
     if ((first.y += max_yz) < blocks_.y) return true;
     first.y = 0;
     return (first.z += max_yz) < blocks_.z;
@@ -60,18 +82,20 @@ class Launch {
 
   // One thread for each iteration.
   static Launch covering(int line, Counts counts, dim3 block) {
-    const Counts blocks = {blocks_for(counts.x, block.x), blocks_for(counts.y, block.y), counts.z};
+    const Counts blocks = blocks_for(counts, block);
     if (blocks.x > max_x || blocks.y > max_x || blocks.z > max_x) pl_fail("this loop has more iterations than a GPU can run");
     return Launch(line, blocks, block);
   }
 
   // For a kernel whose threads loop over their shares, and so are right on a grid of any size.
-  static Launch sharing(int line, Counts counts, dim3 block) {
-    return gangs(line, {blocks_for(counts.x, block.x), blocks_for(counts.y, block.y), counts.z}, block);
-  }
+  static Launch sharing(int line, Counts counts, dim3 block) { return gangs(line, blocks_for(counts, block), block); }
 
+  // Few enough that a thread's number in the grid fits 32 bits.
   static Launch gangs(int line, Counts gangs, dim3 block) {
-    return Launch(line, {at_most(least(gangs.x, max_x), max_x), at_most(least(gangs.y, max_yz), max_yz), at_most(least(gangs.z, max_yz), max_yz)}, block);
+    const auto within = [](Count count, Count most) { return count < 1 ? 1 : count < most ? count : most; };
+    Launch launch(line, {within(gangs.x, max_gangs), within(gangs.y, max_yz), within(gangs.z, max_yz)}, block);
+    launch.limit_blocks(max_gangs);
+    return launch;
   }
 
   void limit_blocks(Count most) {
@@ -81,10 +105,14 @@ class Launch {
     blocks_.z = least(blocks_.z, most / (blocks_.x * blocks_.y));
   }
 
-  // Keeps to the blocks that the GPU holds at once: more would only add partial results or scratch memory.
-  void limit_to_resident() {
-    const unsigned threads = block.x * block.y;
-    limit_blocks(Count(pl_multiprocessors()) * at_most(2048 / threads, 32));
+  // Keeps to a multiple of the blocks that the GPU holds at once: more would only add partial results or scratch memory.
+  void limit_to_resident(unsigned waves = 1) {
+    limit_blocks(Count(waves) * pl_multiprocessors() * at_most(2048 / (block.x * block.y * block.z), 32));
+  }
+
+  // Gives each thread of a small reduction several iterations, which cost less than combining more blocks' parts.
+  void lengthen_shares() {
+    if (blocks_.x * blocks_.y * blocks_.z <= Count(pl_multiprocessors())) blocks_.x = runs(blocks_.x, 4);
   }
 
   // `fixed` keeps the number of gangs that the user asked for, whatever memory they need.

@@ -44,23 +44,19 @@ template <class Group, class Operator, class Type> __device__ Type reduce(Group 
   return broadcast(group, value);
 }
 
-// Combines the copies of the first `holders` threads into memory that the group shares.
-template <class Group, class Operator, class Element>
-__device__ void reduce_into(Group group, Operator op, Span<Element> shared, Span<Element> mine, unsigned holders) {
-  for (long long at = 0; at < mine.count; at++) {
-    detail::reduce_to_first(group, op, mine[at], holders);
-    if (group.rank() == 0) op(shared[at], mine[at]);
-  }
-}
-
+// Combines every thread's copy into memory that the group shares.
 template <class Group, class Operator, class Element>
 __device__ void reduce_into(Group group, Operator op, Span<Element> shared, Span<Element> mine) {
-  reduce_into(group, op, shared, mine, group.size());
+  for (long long at = 0; at < mine.count; at++) {
+    Element value = mine[at];
+    detail::reduce_to_first(group, op, value, group.size());
+    if (group.rank() == 0) op(shared[at], value);
+  }
 }
 
 template <class Operator, class Element> __device__ void reduce_into(Team team, Operator op, Span<Element> shared, Span<Element> mine) {
   if (team.is_whole_block()) return reduce_into(Block(), op, shared, mine);
-  for (unsigned turn = 0; turn < team.size(); turn++) {
+  for (int turn = 0; turn < team.size(); turn++) {
     if (turn == team.rank()) combine(op, shared, mine);
     team.sync();
   }

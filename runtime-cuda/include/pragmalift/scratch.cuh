@@ -19,7 +19,7 @@ struct Scratch {
   __host__ __device__ static size_t aligned(size_t bytes) { return (bytes + alignment - 1) / alignment * alignment; }
 
   __host__ __device__ size_t block_bytes(dim3 block) const {
-    return (header + bytes[per_thread]) * block.x * block.y + bytes[per_worker] * block.y + bytes[per_gang];
+    return (header + bytes[per_thread]) * block.x * block.y * block.z + bytes[per_worker] * block.y + bytes[per_gang];
   }
 
   // Routines find the kernel's scratch here, and so need no extra parameter.

@@ -24,25 +24,25 @@ class Team {
     __syncthreads();
   }
 
-  __device__ unsigned size() const { return state().size; }
-  __device__ unsigned rank() const { return size() == 1 ? 0 : threadIdx.x; }
-  __device__ bool is_whole_block() const { return size() == Block().size(); }
+  __device__ int size() const { return state().size; }
+  __device__ int rank() const { return size() == 1 ? 0 : threadIdx.x; }
+  __device__ bool is_whole_block() const { return unsigned(size()) == Block().size(); }
 
   // __syncthreads() is for a whole block, so a smaller team counts its arrivals.
   __device__ void sync() const {
     if (size() == 1) return;
     if (is_whole_block()) return __syncthreads();
     unsigned *const round = const_cast<unsigned *>(&state().round);
-    const unsigned mine = atomicAdd(round, 0);
+    const unsigned mine = atomicAdd(round, 0u);
     __threadfence_block();
-    if (atomicInc(const_cast<unsigned *>(&state().arrived), size() - 1) == size() - 1) atomicAdd(round, 1);
-    while (atomicAdd(round, 0) == mine) __nanosleep(20);
+    if (atomicInc(const_cast<unsigned *>(&state().arrived), size() - 1) == size() - 1u) atomicAdd(round, 1u);
+    while (atomicAdd(round, 0u) == mine) __nanosleep(20);
     __threadfence_block();
   }
 };
 
 // `copyprivate`: gives every thread the first one's values.
-template <class Element> __device__ void copy_from_first(Team team, Span<Element> mine) {
+template <class Group, class Element> __device__ void copy_from_first(Group team, Span<Element> mine) {
   __shared__ Storage<Element> slot;
   for (long long at = 0; at < mine.count && team.size() > 1; at++) {
     if (team.rank() == 0) slot.get() = mine[at];

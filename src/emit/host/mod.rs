@@ -13,7 +13,7 @@ use crate::ir::{HostAction, Site, Unit};
 use crate::plan::LauncherCall;
 use crate::plan::host::{self, HostPlan};
 use crate::report::Diagnostic;
-use crate::source::{Edit, Language, Options, Sources, Span};
+use crate::source::{Edit, FileId, Language, Options, Sources, Span};
 
 #[derive(Debug, Default)]
 pub struct HostEdits {
@@ -84,6 +84,11 @@ pub fn edits(
         }
     }
     host
+}
+
+/// Where a C or C++ file's `#include` of our header goes.
+pub fn top(sources: &Sources, file: FileId) -> Span {
+    c::layout::top(Text::new(sources, file))
 }
 
 impl Planned<'_> {

@@ -33,7 +33,9 @@ impl Printer<'_> {
             }
             ExprKind::Cast(operand) => self.cast(&expr.ty, operand),
             ExprKind::Index { base, index } => format!("{}[{}]", self.within(base, POSTFIX), self.expr(index)),
-            ExprKind::Element { array, subscripts } => format!("{}({})", self.within(array, POSTFIX), self.list(subscripts)),
+            ExprKind::Element { array, subscripts } => {
+                format!("{}({})", self.within(array, POSTFIX), self.list(subscripts))
+            }
             ExprKind::Member { object, name, arrow } => {
                 format!("{}{}{name}", self.within(object, POSTFIX), if *arrow { "->" } else { "." })
             }
@@ -93,7 +95,11 @@ impl Printer<'_> {
         let name = self.ty(ty);
         match ty.variable_rows() {
             Some((_, lengths)) if !lengths.is_empty() => {
-                format!("{name}({}, {})", self.argument(operand), lengths.iter().map(|length| self.argument(length)).join(", "))
+                format!(
+                    "{name}({}, {})",
+                    self.argument(operand),
+                    lengths.iter().map(|length| self.argument(length)).join(", ")
+                )
             }
             _ if self.is_functional_cast(ty) => format!("{name}({})", self.argument(operand)),
             _ => format!("({name}){}", self.within(operand, PREFIX)),

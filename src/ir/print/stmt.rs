@@ -142,7 +142,9 @@ impl Lines<'_> {
         self.nested(without_braces(then));
         match without_braces(otherwise) {
             [] => self.raw("}"),
-            [Stmt { kind: StmtKind::If { condition, then, otherwise }, .. }] => self.branch("} else ", condition, then, otherwise),
+            [Stmt { kind: StmtKind::If { condition, then, otherwise }, .. }] => {
+                self.branch("} else ", condition, then, otherwise)
+            }
             otherwise => {
                 self.raw("} else {");
                 self.nested(otherwise);

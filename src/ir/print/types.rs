@@ -85,8 +85,10 @@ impl Printer<'_> {
             Layout::Descriptor => format!("pl::Descriptor<{element}, {rank}>"),
             Layout::Fixed => {
                 let bound = |bound: &Option<Expr>| bound.as_ref().map_or("1".into(), |bound| self.expr(bound));
-                let mut dimensions =
-                    shape.dimensions.iter().map(|each| format!("pl::Dim<{}, {}>", bound(&each.lower), bound(&each.upper)));
+                let mut dimensions = shape
+                    .dimensions
+                    .iter()
+                    .map(|each| format!("pl::Dim<{}, {}>", bound(&each.lower), bound(&each.upper)));
                 format!("pl::Fixed<{element}, {}>", dimensions.join(", "))
             }
         }

@@ -83,6 +83,10 @@ impl Step {
 
 impl Value {
     pub fn mapping(mapping: Mapping) -> Self {
+        Self::Flags(Self::flags_of(mapping))
+    }
+
+    pub fn flags_of(mapping: Mapping) -> Vec<&'static str> {
         let Mapping { to, from, present, if_present, zero, always, finalize, counts_once } = mapping;
         let named = [
             (to && from, "PL_TO_FROM"),
@@ -96,6 +100,6 @@ impl Value {
             (counts_once, "PL_ONE_COUNT"),
         ];
         let flags: Vec<_> = named.into_iter().filter_map(|(set, name)| set.then_some(name)).collect();
-        Self::Flags(if flags.is_empty() { vec!["PL_ALLOCATE"] } else { flags })
+        if flags.is_empty() { vec!["PL_ALLOCATE"] } else { flags }
     }
 }

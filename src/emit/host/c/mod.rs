@@ -2,7 +2,7 @@
 
 mod calls;
 mod launcher;
-mod layout;
+pub mod layout;
 mod rebinding;
 
 pub use calls::string;

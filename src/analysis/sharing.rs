@@ -1,0 +1,244 @@
+//! The data rules: what a region's kernels get for each variable of the host's.
+
+use super::affine::Affine;
+use super::{Access, Facts, Reach, Selector, Touch, Use, Variables};
+use crate::ir::{
+    Compute, DataAction, DataClause, Expr, ImplicitRule, Intent, Mapping, Reference, Stmt, Storage, Type, Variable,
+    VariableId,
+};
+
+#[derive(Clone, Debug)]
+pub enum Sharing {
+    /// Its value on entry is never read and never comes back.
+    Private,
+    /// A copy of the host's value.
+    Value,
+    /// A scalar that is mapped and only read, so its value will do: the device's where it is present.
+    Current,
+    /// A pointer, turned into its target's device address.
+    Pointer {
+        required: bool,
+    },
+    /// The same where the subscripts give the first and last elements, so that an absent target can be copied.
+    Bounded {
+        mapping: Mapping,
+        first: Box<Expr>,
+        last: Box<Expr>,
+    },
+    /// The device copy, which `Mapping` makes where there is none.
+    Mapped(Mapping),
+    /// A firstprivate aggregate, or this section of one.
+    Uploaded(Option<Box<Reference>>),
+    /// An array that is named by its device address.
+    OnDevice,
+    Closure,
+    /// The C++ compiler applies the rule for the type.
+    Deduced {
+        map_scalar: bool,
+        mapping: Mapping,
+    },
+}
+
+impl Sharing {
+    /// Whether every thread has a copy of the variable itself.
+    pub fn is_by_value(&self) -> bool {
+        !matches!(self, Self::Mapped(_) | Self::Uploaded(_) | Self::OnDevice | Self::Deduced { .. })
+    }
+}
+
+/// The clauses that bear on a compute construct.
+pub struct Environment<'a> {
+    pub compute: &'a Compute,
+    /// Its own data clauses, then those of the constructs around it.
+    pub clauses: Vec<&'a DataClause>,
+    pub own_clauses: usize,
+    /// Variables that a reduction or `lastprivate` gives back to the host.
+    pub results: Variables,
+}
+
+impl Environment<'_> {
+    fn visible(&self) -> &[&DataClause] {
+        if self.compute.implicit.sees_enclosing_clauses { &self.clauses } else { &self.clauses[..self.own_clauses] }
+    }
+
+    fn clause_for(&self, id: VariableId) -> Option<&DataClause> {
+        self.visible().iter().copied().find(|clause| clause.reference.variable() == Some(id))
+    }
+
+    fn firstprivate(&self, id: VariableId) -> Option<&Reference> {
+        self.compute.privates.firstprivate.iter().find(|reference| reference.variable() == Some(id))
+    }
+
+    /// Whether a clause or a `declare` names the variable or a part of it.
+    pub fn names(&self, id: VariableId, variable: &Variable) -> bool {
+        self.visible().iter().any(|clause| clause.reference.base.expr.root() == Some(id))
+            || self.firstprivate(id).is_some()
+            || self.results.contains(&id)
+            || variable.declared_on_device
+    }
+
+    pub fn rule_for(&self, variable: &Variable) -> ImplicitRule {
+        let implicit = self.compute.implicit;
+        match variable.ty.plain() {
+            _ if variable.allocatable => implicit.allocatable,
+            Type::Pointer(_) => implicit.pointer,
+            _ if variable.ty.is_arithmetic() && variable.storage != Storage::Member => implicit.scalar,
+            _ => implicit.aggregate,
+        }
+    }
+}
+
+const FOUND: Mapping = Mapping { to: false, from: false, if_present: true, ..Mapping::TO_FROM };
+
+impl Facts<'_> {
+    /// `accesses` are those of `body`, and `is_read` tells whether the variable's value on entry may be read there.
+    pub fn sharing(
+        &self,
+        id: VariableId,
+        body: &[Stmt],
+        accesses: &[Access],
+        is_read: bool,
+        around: &Environment,
+    ) -> Sharing {
+        let variable = &self.unit.variables[id];
+        let mine = || accesses.iter().filter(move |access| access.root == Some(id));
+        let is_changed = mine().any(|access| access.changed().is_some());
+        let narrowed =
+            |mapping: Mapping| Mapping { from: mapping.from && is_changed && !variable.ty.is_const(), ..mapping };
+        let clause = around.clause_for(id);
+        let may_be_null = variable.optional || variable.allocatable;
+
+        if *variable.ty.plain() == Type::Closure {
+            return Sharing::Closure;
+        }
+        if let Some(reference) = around.firstprivate(id) {
+            return self.firstprivate(variable, Some(reference));
+        }
+        if clause.is_some_and(|clause| clause.action == DataAction::DevicePointer) {
+            return if variable.ty.is_pointer() || *variable.ty.plain() == Type::Unknown {
+                Sharing::Value
+            } else {
+                Sharing::OnDevice
+            };
+        }
+        let is_named = clause.is_some() || variable.declared_on_device;
+        let mapping = match around.rule_for(variable) {
+            _ if clause.is_some() => Some(FOUND),
+            _ if around.results.contains(&id) || variable.declared_on_device => Some(Mapping::TO_FROM),
+            ImplicitRule::Map(mapping) => Some(mapping),
+            _ if variable.storage == Storage::Member => Some(Mapping::TO_FROM),
+            _ => None,
+        };
+
+        match variable.ty.plain() {
+            Type::Unknown => {
+                let map_scalar = is_named
+                    || around.results.contains(&id)
+                    || is_changed && matches!(around.compute.implicit.scalar, ImplicitRule::Map(_));
+                Sharing::Deduced { map_scalar, mapping: narrowed(mapping.unwrap_or(Mapping::TO_FROM)) }
+            }
+            Type::Pointer(_) => {
+                let maps_itself = clause.map_or(mapping.is_some(), |clause| {
+                    clause.reference.section.is_empty() && clause.action != DataAction::Attach
+                });
+                match around.rule_for(variable) {
+                    _ if maps_itself && is_changed => Sharing::Mapped(narrowed(mapping.unwrap_or(FOUND))),
+                    _ if variable.host_name == "this" => self.object_of_members(mine()),
+                    ImplicitRule::Firstprivate if !is_named => Sharing::Value,
+                    ImplicitRule::Target { must_be_present } if !is_named => self.target(id, body, must_be_present),
+                    _ => Sharing::Pointer { required: false },
+                }
+            }
+            _ if !variable.ty.is_arithmetic() || may_be_null => match mapping {
+                Some(mapping) => Sharing::Mapped(narrowed(mapping)),
+                None if around.rule_for(variable) == ImplicitRule::Firstprivate => self.firstprivate(variable, None),
+                None => Sharing::Mapped(narrowed(Mapping::TO_FROM)),
+            },
+            _ => {
+                let is_only_index = mine().all(|access| access.changed().is_none() || access.place.is_none());
+                let is_kept = is_named || around.results.contains(&id);
+                match mapping {
+                    _ if variable.ty.is_const()
+                        && !variable.ty.is_reference()
+                        && variable.intent == Intent::Unstated =>
+                    {
+                        Sharing::Value
+                    }
+                    Some(mapping) if is_kept => Sharing::Mapped(narrowed(mapping)),
+                    Some(mapping) if !is_changed && mapping.to && !mapping.present => Sharing::Current,
+                    Some(mapping) if is_read || !is_changed || !(is_only_index || variable.unread_by_host) => {
+                        Sharing::Mapped(narrowed(mapping))
+                    }
+                    _ if is_changed && !is_read => Sharing::Private,
+                    _ => Sharing::Value,
+                }
+            }
+        }
+    }
+
+    fn firstprivate(&self, variable: &Variable, reference: Option<&Reference>) -> Sharing {
+        let section = reference.filter(|reference| !reference.section.is_empty());
+        let is_small = variable.ty.is_arithmetic() || variable.ty.is_pointer() || *variable.ty.plain() == Type::Unknown;
+        match section {
+            None if is_small && !variable.optional && !variable.allocatable => Sharing::Value,
+            _ => Sharing::Uploaded(section.cloned().map(Box::new)),
+        }
+    }
+
+    /// A member function's region maps `this[0:1]`.
+    fn object_of_members<'a>(&self, mut accesses: impl Iterator<Item = &'a Access<'a>>) -> Sharing {
+        let from = accesses.any(|access| access.reach != Reach::Own && access.usage.may_change());
+        Sharing::Bounded {
+            mapping: Mapping { from, ..Mapping::TO_FROM },
+            first: Expr::integer(0).into(),
+            last: Expr::integer(0).into(),
+        }
+    }
+
+    /// A pointer that no clause names.
+    fn target(&self, id: VariableId, body: &[Stmt], must_be_present: bool) -> Sharing {
+        let touches = self.touches(body);
+        let mine: Vec<_> = touches
+            .all
+            .iter()
+            .filter(|touch| touch.access.root == Some(id) && touch.access.reach != Reach::Own)
+            .collect();
+        let required = mine.iter().any(|touch| !touch.conditional && !touch.path.is_empty());
+        let extremes =
+            |touch: &&Touch| {
+                let is_exact = matches!(touch.access.usage, Use::Read | Use::Write | Use::Update | Use::Borrow);
+                let (Selector::Subscripts(list), true) = (&touch.path.first()?.selector, is_exact) else { return None };
+                let is_flat = !touch.path[1..].iter().any(|step| step.follows_pointer);
+                let (least, most) = touch.range_of(list.first()?)?;
+                let is_known = |form: &Affine| {
+                    touches.is_invariant(form) && form.factors().all(|factor| factor.as_variable().is_some())
+                };
+                (is_flat && is_known(&least) && is_known(&most) && touch.loops.iter().all(|sweep| sweep.dense))
+                    .then_some((least, most, touch.conditional))
+            };
+        let bounds =
+            mine.iter().map(extremes).collect::<Option<Vec<_>>>().filter(|_| !must_be_present).and_then(|ranges| {
+                // Only what is surely touched may be copied, so a conditional access cannot widen the bounds.
+                let outermost = |pick: &dyn Fn(&(Affine, Affine, bool)) -> &Affine, sign: i64| {
+                    let covers = |form: &Affine| {
+                        ranges
+                            .iter()
+                            .all(|other| form.minus(pick(other)).as_constant().is_some_and(|gap| gap * sign >= 0))
+                    };
+                    ranges.iter().filter(|range| !range.2).map(pick).find(|form| covers(form)).map(Affine::to_expr)
+                };
+                Some((outermost(&|range| &range.0, -1)?, outermost(&|range| &range.1, 1)?))
+            });
+        match bounds {
+            Some((first, last)) if !touches.varying.contains(&id) => {
+                let from = mine.iter().any(|touch| touch.access.usage.writes());
+                Sharing::Bounded {
+                    mapping: Mapping { from, ..Mapping::TO_FROM },
+                    first: first.into(),
+                    last: last.into(),
+                }
+            }
+            _ => Sharing::Pointer { required },
+        }
+    }
+}

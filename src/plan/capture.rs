@@ -1,0 +1,343 @@
+//! How each of the host's variables reaches the launcher, and from there a kernel.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::build::{address, auto, blank_line, class, dereference, method, pure, run, string};
+use super::host::Value;
+use super::region::Region;
+use super::{Argument, Function, Parameter, Passing, Planner};
+use crate::analysis::{Sharing, Use, declared_in};
+use crate::ir::{
+    DataAction, Expr, ExprKind, Layout, Mapping, Namer, Operand, Shape, Stmt, Type, UnaryOp, Variable, VariableId,
+};
+use crate::source::Language;
+
+/// A launcher while it is written.
+#[derive(Default)]
+pub struct Launcher {
+    /// For each of the host's variables, the parameter that brings it.
+    parameters: IndexMap<VariableId, (VariableId, Passing)>,
+    /// Sizes that the host evaluates, with the parameter for each.
+    pub operands: Vec<(VariableId, Operand)>,
+    /// Gives parameters the names and types that device code knows them by.
+    unpacking: Vec<Stmt>,
+    locals: Vec<Stmt>,
+    mapping: Vec<Stmt>,
+    /// For each variable that needs one, the launcher's variable that holds its device form.
+    on_device: IndexMap<VariableId, VariableId>,
+    results: Vec<VariableId>,
+    /// It starts more than one kernel.
+    pub repeats: bool,
+}
+
+/// What a kernel needs for one variable besides its parameters.
+pub struct Passed {
+    arguments: Vec<Expr>,
+    opening: Option<Stmt>,
+}
+
+impl Passed {
+    pub fn add_to(self, arguments: &mut Vec<Expr>, opening: &mut Vec<Stmt>) {
+        arguments.extend(self.arguments);
+        opening.extend(self.opening);
+    }
+}
+
+impl Launcher {
+    pub fn declare(&mut self, declaration: Stmt) {
+        self.locals.push(declaration);
+    }
+
+    /// The device address of an array's or a pointer's data.
+    pub fn device_address(&self, planner: &Planner, id: VariableId) -> Option<Expr> {
+        let passed_as_is = self.parameters.contains_key(&id).then_some(id).filter(|id| planner.ty(*id).is_pointer());
+        let holder = planner.use_of(self.on_device.get(&id).copied().or(passed_as_is)?);
+        Some(if is_view(planner.ty(id)) { method(holder, "data", []) } else { holder })
+    }
+
+    /// `namer` with the names of the launcher's own variables added.
+    pub fn names_taken(&self, planner: &Planner, mut namer: Namer) -> Namer {
+        let parameters = self
+            .parameters
+            .values()
+            .map(|(parameter, _)| parameter)
+            .chain(self.operands.iter().map(|(parameter, _)| parameter));
+        let locals = declared_in(&self.locals);
+        parameters.chain(self.on_device.values()).chain(&locals).for_each(|id| namer.take(planner.name(*id)));
+        namer
+    }
+}
+
+/// Whether C++ holds the array as a pointer and a shape.
+fn is_view(ty: &Type) -> bool {
+    ty.shape().is_some() || ty.variable_rows().is_some_and(|(_, inner)| !inner.is_empty())
+}
+
+fn is_described(ty: &Type) -> bool {
+    ty.shape().is_some() || ty.is_variably_modified()
+}
+
+fn may_be_null(variable: &Variable) -> bool {
+    (variable.optional || variable.allocatable) && !variable.ty.is_array()
+}
+
+fn flags(mapping: Mapping) -> Expr {
+    Expr::literal(Value::flags_of(mapping).join(" | "))
+}
+
+/// The type that a kernel takes a Fortran array as, whatever its layout on the host.
+fn view_type(ty: &Type, is_const: bool) -> Type {
+    let Some(shape) = ty.shape() else { return ty.referent().clone() };
+    let may_have_gaps = shape.layout == Layout::Strided || matches!(ty.referent(), Type::Named { .. });
+    let layout = if may_have_gaps { Layout::Strided } else { Layout::Contiguous };
+    let element = if is_const { shape.element.clone().constant() } else { shape.element.clone() };
+    Type::Shaped(Box::new(Shape { element, dimensions: vec![Default::default(); shape.dimensions.len()], layout }))
+}
+
+/// Makes the code name a variable that may be absent through a pointer to it.
+fn through_pointer(stmts: &mut [Stmt], id: VariableId, pointer: &Expr) {
+    for stmt in stmts {
+        stmt.rewrite(&mut |expr| match &expr.kind {
+            ExprKind::Unary(UnaryOp::AddressOf, operand) if operand.as_variable() == Some(id) => Some(pointer.clone()),
+            _ => (expr.as_variable() == Some(id)).then(|| dereference(pointer.clone())),
+        });
+    }
+}
+
+impl Planner<'_> {
+    /// Makes the host's variable known in the launcher, under its own name.
+    pub fn receive(&mut self, region: &Region, launcher: &mut Launcher, id: VariableId) {
+        if launcher.parameters.contains_key(&id) || region.launcher_locals.contains(&id) {
+            return;
+        }
+        let (variable, sharing) = (self.unit.variables[id].clone(), self.sharing_of(region, id));
+        let ty = variable.ty.referent().clone();
+        let is_small = ty.is_pointer() || ty.is_arithmetic() && !matches!(ty.plain(), Type::Complex { .. });
+        let is_copied = matches!(
+            sharing,
+            Sharing::Value | Sharing::Pointer { .. } | Sharing::Bounded { .. } | Sharing::Uploaded(Some(_))
+        );
+        let received = if is_described(&ty) {
+            let description = self.fresh_after(id, "host", class("pl_array").constant().pointer());
+            let view = view_type(&ty, false);
+            let value = match is_view(&ty) {
+                true => pure(self.printer().ty(&view), [dereference(self.use_of(description))]),
+                false => Expr::literal(format!("{}->first", self.name(description))).cast(view),
+            };
+            let named = self.shadow(id, auto().constant());
+            launcher.unpacking.push(Stmt::declare(named, value));
+            (description, Passing::Described)
+        } else if may_be_null(&variable) {
+            (self.shadow(id, ty.pointer()), Passing::Address)
+        } else if matches!(sharing, Sharing::Current) {
+            let host = self.fresh_after(id, "host", ty.clone().constant().reference());
+            let named = self.shadow(id, ty.constant());
+            launcher.unpacking.push(Stmt::declare(named, pure("pl::current", [self.use_of(host)])));
+            (host, Passing::Address)
+        } else if is_copied
+            && self.unit.language != Language::Fortran
+            && (is_small || *ty.plain() == Type::Unknown && matches!(sharing, Sharing::Value))
+        {
+            (self.shadow(id, if variable.deduced { ty } else { ty.unqualified() }), Passing::Value)
+        } else {
+            let is_only_read = matches!(sharing, Sharing::Value | Sharing::Private) && !variable.deduced;
+            (self.shadow(id, if is_only_read { ty.constant() } else { ty }.reference()), Passing::Address)
+        };
+        launcher.parameters.insert(id, received);
+    }
+
+    /// A reduction's variable. One result can go straight back to the host, but several must meet on the device.
+    pub fn receive_result(&mut self, region: &Region, launcher: &mut Launcher, id: VariableId) {
+        self.receive(region, launcher, id);
+        if launcher.repeats || launcher.results.contains(&id) && !region.name.ends_with("_overlapping") {
+            self.device_form(region, launcher, id);
+        }
+        launcher.results.push(id);
+    }
+
+    /// The launcher's expression for what a kernel takes in place of the variable.
+    fn device_form(&mut self, region: &Region, launcher: &mut Launcher, id: VariableId) -> Expr {
+        self.receive(region, launcher, id);
+        if let Some(known) = launcher.on_device.get(&id) {
+            return self.use_of(*known);
+        }
+        let (variable, host) = (self.unit.variables[id].clone(), self.use_of(id));
+        let name = string(&variable.host_name);
+        let description = launcher
+            .parameters
+            .get(&id)
+            .filter(|(_, passing)| *passing == Passing::Described)
+            .map(|(parameter, _)| dereference(self.use_of(*parameter)));
+        let is_held_as_is = description.is_some() || variable.ty.is_pointer();
+        let value = match self.sharing_of(region, id) {
+            Sharing::Value | Sharing::Current | Sharing::Private => return host,
+            Sharing::OnDevice if is_described(&variable.ty) => host,
+            Sharing::OnDevice => address(host),
+            Sharing::Pointer { required } => {
+                pure("pl::device_pointer", [flags(Mapping { present: required, ..Mapping::default() }), name, host])
+            }
+            Sharing::Bounded { mapping, first, last } => {
+                pure("pl::device_pointer", [flags(mapping), name, host, *first, *last])
+            }
+            Sharing::Mapped(mapping) => match description {
+                Some(description) => pure("pl::device_array", [flags(mapping), name, host, description]),
+                None => pure("pl::device_copy", [flags(mapping), name, address(host)]),
+            },
+            Sharing::Uploaded(section) => {
+                let part = self.span(host.clone(), section.as_ref().map_or(&[], |reference| &reference.section));
+                pure("pl::uploaded", [if is_held_as_is { host } else { address(host) }, part])
+            }
+            Sharing::Closure => pure("pl::on_device", [host, name]),
+            Sharing::Deduced { map_scalar, mapping } => {
+                pure(format!("pl::capture<{map_scalar}>"), [flags(mapping), name, host])
+            }
+        };
+        let device = self.fresh_after(id, "device", auto().constant());
+        launcher.mapping.push(Stmt::declare(device, value));
+        launcher.mapping.extend(self.attachments(region, id));
+        launcher.on_device.insert(id, device);
+        self.use_of(device)
+    }
+
+    /// A clause may map a member's target before the implicit rule maps the struct that points to it.
+    fn attachments(&self, region: &Region, id: VariableId) -> Vec<Stmt> {
+        let is_implicit = matches!(region.sharing.get(&id), Some(Sharing::Mapped(Mapping { if_present: false, .. })));
+        let members = region.clauses.iter().filter(|clause| {
+            matches!(clause.action, DataAction::Map(_) | DataAction::Attach) && clause.iterators.is_empty()
+        });
+        let is_direct_member = |mut place: &Expr| {
+            while let ExprKind::Member { object, arrow: false, .. } = &place.kind {
+                place = object;
+            }
+            place.as_variable() == Some(id)
+        };
+        let pointers = members.map(|clause| &clause.reference.base).filter(|base| {
+            let is_pointer = base.expr.ty.is_pointer()
+                || base.expr.ty.shape().is_some_and(|shape| shape.layout == Layout::Descriptor);
+            is_implicit && is_pointer && base.expr.as_variable().is_none() && is_direct_member(&base.expr)
+        });
+        let attach = |base: &Operand| {
+            run(
+                "pl_attach",
+                [string(&base.text), address((*base.expr).clone()), pure("sizeof", [(*base.expr).clone()])],
+            )
+        };
+        pointers.unique_by(|base| &base.text).map(attach).collect()
+    }
+
+    /// Adds the parameters through which a kernel gets the variable.
+    pub fn pass(
+        &mut self,
+        region: &Region,
+        launcher: &mut Launcher,
+        id: VariableId,
+        is_restrict: bool,
+        (kernel, body): (&mut Function, &mut Vec<Stmt>),
+    ) -> Passed {
+        let (variable, sharing) = (self.unit.variables[id].clone(), self.sharing_of(region, id));
+        let accesses = self.facts().accesses(body);
+        let mine = || accesses.iter().filter(|access| access.root == Some(id));
+        let is_used = mine().any(|access| access.usage != Use::Inquire);
+        let is_changed = mine().any(|access| access.usage.may_change());
+        let is_only_subscripted = mine().all(|access| {
+            access.place.is_some_and(|place| place.as_variable().is_none()) && access.usage != Use::Inquire
+        });
+        let ty = variable.ty.referent().clone();
+        let is_local_array =
+            region.launcher_locals.contains(&id) && ty.shape().is_some_and(|shape| shape.layout == Layout::Fixed);
+        let is_held_as_is = sharing.is_by_value()
+            || is_described(&ty) && !is_local_array
+            || matches!(sharing, Sharing::Uploaded(Some(_))) && ty.is_pointer();
+
+        self.receive(region, launcher, id);
+        let argument = match (is_used || matches!(sharing, Sharing::Deduced { .. }), is_held_as_is) {
+            (true, _) => self.device_form(region, launcher, id),
+            (false, true) => self.use_of(id),
+            (false, false) => address(self.use_of(id)),
+        };
+        let mut take = |variable, is_restrict| kernel.parameters.push(Parameter { variable, is_restrict });
+        let mut passed = Passed { arguments: vec![argument.clone()], opening: None };
+        if matches!(sharing, Sharing::Deduced { .. }) {
+            let type_name = self.namer.fresh(&format!("{}_passed_type", variable.name));
+            let parameter = self.fresh_after(id, "passed", class(&type_name));
+            take(parameter, false);
+            kernel.template_parameters.push(format!("class {type_name}"));
+            passed.opening = Some(self.bound_to(id, auto(), pure("pl::use", [self.use_of(parameter)])));
+        } else if is_held_as_is && ty.shape().is_some() && is_restrict {
+            // nvcc heeds `__restrict__` only on a parameter that is itself a pointer.
+            let view = view_type(&ty, !is_changed);
+            let data = self.fresh_after(id, "data", view.element().cloned().unwrap_or_default().pointer());
+            let shape = self.fresh_after(id, "shape", view);
+            take(data, true);
+            take(shape, false);
+            passed.arguments.insert(0, method(argument, "data", []));
+            let named = self.shadow(id, auto().constant());
+            passed.opening = Some(Stmt::declare(named, method(self.use_of(shape), "at", [self.use_of(data)])));
+        } else if is_held_as_is {
+            let ty = if ty.shape().is_some() {
+                view_type(&ty, !is_changed)
+            } else if ty.is_array() {
+                ty
+            } else {
+                ty.unqualified()
+            };
+            take(
+                self.shadow(id, ty.clone()),
+                is_restrict && !is_view(&ty) && (matches!(ty, Type::Pointer(_)) || ty.is_array()),
+            );
+        } else if may_be_null(&variable) {
+            let pointer = self.shadow(id, ty.pointer());
+            take(pointer, false);
+            through_pointer(body, id, &self.use_of(pointer));
+        } else if let (Type::Array { element, .. }, true) = (&ty, is_only_subscripted) {
+            take(self.shadow(id, (**element).clone().pointer()), is_restrict);
+            passed.arguments = vec![dereference(argument)];
+        } else {
+            let pointer = self.fresh_after(id, "address", ty.clone().pointer());
+            take(pointer, false);
+            passed.opening = Some(self.bound_to(id, ty, dereference(self.use_of(pointer))));
+        }
+        passed
+    }
+
+    /// Gives the launcher, the host's arguments for it, and what became of each of the host's variables.
+    pub fn finish_launcher(
+        &mut self,
+        region: &Region,
+        mut launcher: Launcher,
+        name: &str,
+        launches: Vec<Stmt>,
+    ) -> (Function, Vec<Argument>, Vec<(VariableId, Sharing)>) {
+        let rest =
+            [std::mem::take(&mut launcher.locals), std::mem::take(&mut launcher.mapping), vec![blank_line()], launches]
+                .concat();
+        let operands: Vec<VariableId> = launcher.operands.iter().map(|(parameter, _)| *parameter).collect();
+        let own: Vec<VariableId> =
+            launcher.parameters.values().map(|(parameter, _)| *parameter).chain(operands.iter().copied()).collect();
+        for id in self.facts().free_in(&rest).into_iter().filter(|id| !own.contains(id)) {
+            self.receive(region, &mut launcher, id);
+        }
+        let variables = self.in_declaration_order(launcher.parameters.keys().copied().collect());
+        let mut body = [region.prelude.clone(), launcher.unpacking, rest].concat();
+        for id in variables.iter().filter(|id| may_be_null(&self.unit.variables[**id])) {
+            through_pointer(&mut body, *id, &self.use_of(launcher.parameters[id].0));
+        }
+        let parameters = variables.iter().map(|id| launcher.parameters[id].0).chain(operands);
+        let function = Function {
+            name: name.to_owned(),
+            template_parameters: region.template_parameters.iter().map(|(declared, _)| declared.clone()).collect(),
+            parameters: parameters.map(|variable| Parameter { variable, is_restrict: false }).collect(),
+            body,
+            ..Function::default()
+        };
+        let arguments = variables.iter().map(|id| Argument::Variable(*id, launcher.parameters[id].1));
+        let arguments =
+            arguments.chain(launcher.operands.into_iter().map(|(_, operand)| Argument::Integer(operand))).collect();
+        let sharing = self
+            .in_declaration_order(region.sharing.keys().copied().collect())
+            .into_iter()
+            .map(|id| (id, self.sharing_of(region, id)));
+        (function, arguments, sharing.collect())
+    }
+}

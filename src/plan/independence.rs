@@ -1,0 +1,219 @@
+//! Decides which loops run in parallel, and finds the private scalars and reductions that no clause names.
+
+use std::collections::HashMap;
+
+use super::Planner;
+use super::build::replace_each;
+use super::nest::{Nest, is_loop_construct};
+use super::private::perfect_chain;
+use crate::analysis::{Conditions, Dependence, Overlap, Use, Variables, declared_in, mentions};
+use crate::ir::{Construct, Independence, Loop, Reduction, ReductionOperator, Stmt, StmtKind, VariableId};
+use crate::report::{Diagnostic, Rule};
+use crate::source::Span;
+
+/// What the code around the loops tells.
+#[derive(Default)]
+pub struct Surroundings {
+    /// Variables whose values may be read after the code.
+    pub live: Variables,
+    /// Scalars that all gangs share though no clause says so.
+    pub implicitly_shared: Variables,
+    pub reductions: Vec<Reduction>,
+}
+
+type Key = (Span, VariableId);
+
+fn key(nest: &Nest) -> Option<Key> {
+    Some((nest.span, nest.loops.first()?.index))
+}
+
+impl Planner<'_> {
+    /// Afterwards every loop construct is parallel, apart from those that one thread of a team runs for all.
+    pub fn decide_independence(&mut self, body: &mut Vec<Stmt>, around: &Surroundings) {
+        self.inherit_reductions(body, &around.reductions);
+        let mut nests = Vec::new();
+        self.facts().with_liveness(body, &around.live, &mut |stmt, live| {
+            nests.extend(Nest::of(stmt).map(|nest| (nest, live.clone())))
+        });
+
+        let mut verdicts = HashMap::new();
+        let mut parallel: Vec<Span> = Vec::new();
+        for (nest, live) in nests.into_iter().filter(|(nest, _)| !nest.schedule.is_sequential()) {
+            let verdict = self.verdict(&nest, &live, around);
+            match &verdict {
+                Ok(_) => parallel.push(nest.span),
+                // A loop with no directive inside a parallel one was never expected to be more than sequential.
+                Err(_) if !nest.has_directive() && parallel.iter().any(|outer| outer.contains(nest.span)) => {}
+                Err(dependence) => self.explain_dependence(&nest, dependence),
+            }
+            verdicts.extend(key(&nest).map(|key| (key, verdict.ok())));
+        }
+
+        replace_each(body, &is_loop_construct, &mut |stmt| {
+            let Some(mut nest) = Nest::of(&stmt) else { return vec![stmt] };
+            match key(&nest).and_then(|key| verdicts.get(&key)?.as_ref()) {
+                Some(conditions) => self.add_clauses(&mut nest, conditions),
+                None if nest.schedule.workshare => return vec![for_one_thread(nest)],
+                None => return nest.into_sequential(),
+            }
+            vec![nest.into_stmt()]
+        });
+    }
+
+    /// A loop that changes a variable under reduction takes part in the reduction, clause or no clause.
+    fn inherit_reductions(&self, stmts: &mut [Stmt], reducing: &[Reduction]) {
+        for stmt in stmts.iter_mut().filter(|stmt| stmt.any(&is_loop_construct)) {
+            let mut inside = reducing.to_vec();
+            if let StmtKind::Construct { construct, body, .. } = &mut stmt.kind {
+                match &mut **construct {
+                    Construct::Loop(schedule) => {
+                        let accesses = self.facts().accesses(body);
+                        let is_missing = |id: VariableId| {
+                            let mine = || accesses.iter().filter(|access| access.root == Some(id));
+                            !schedule.privates.reduces(id)
+                                && mine().any(|access| access.usage.may_change())
+                                && !mine().any(|access| access.atomic)
+                        };
+                        let missing: Vec<_> = reducing
+                            .iter()
+                            .filter(|outer| outer.reference.variable().is_some_and(is_missing))
+                            .cloned()
+                            .collect();
+                        schedule.privates.reductions.extend(missing);
+                        inside = schedule.privates.reductions.clone();
+                    }
+                    // Each thread of a team has a copy of its own already.
+                    Construct::Parallel { .. } => inside.clear(),
+                    _ => {}
+                }
+            }
+            stmt.parts_mut().1.into_iter().for_each(|body| self.inherit_reductions(body, &inside));
+        }
+    }
+
+    fn verdict(&mut self, nest: &Nest, live: &Variables, around: &Surroundings) -> Result<Conditions, Dependence> {
+        let reduced = nest.schedule.privates.reductions.iter().filter_map(|reduction| reduction.reference.variable());
+        let indices = nest.loops.iter().map(|counted| counted.index);
+        let mut own: Variables = declared_in(&nest.before).into_iter().chain(reduced).chain(indices).collect();
+        let mut conditions = self.facts().scalar_conditions(&nest.body, &own, live);
+        let (flow, accesses) = (self.facts().flow(&nest.body), self.facts().accesses(&nest.body));
+        let set_innermost = self.set_by_rectangular_loops(nest);
+        let is_asserted = nest.schedule.independence == Independence::Asserted;
+
+        for id in std::mem::take(&mut conditions.carried) {
+            let is_read = accesses.iter().any(|access| access.root == Some(id) && access.usage != Use::Write);
+            if !flow.reads(id) && set_innermost.contains(&id) {
+                conditions.lastprivate.push(id);
+            } else if !is_asserted {
+                return Err(Dependence::Scalar(id));
+            } else if is_read && !flow.exposed.contains(&id) && around.implicitly_shared.contains(&id) {
+                conditions.private.push(id);
+            }
+        }
+        let is_atomic = |id: &VariableId| {
+            accesses.iter().any(|access| access.root == Some(*id) && access.atomic && access.usage.writes())
+        };
+        conditions.private.retain(|id| !is_atomic(id));
+        conditions.lastprivate.retain(|id| !is_atomic(id));
+        if is_asserted {
+            return Ok(conditions);
+        }
+
+        own.extend(
+            conditions
+                .private
+                .iter()
+                .chain(&conditions.lastprivate)
+                .chain(conditions.reductions.iter().map(|(id, _)| id)),
+        );
+        let mut outermost = nest.clone();
+        while outermost.loops.len() > 1 {
+            outermost.close_last();
+        }
+        let counted = Loop { body: outermost.body, ..nest.loops[0].clone() };
+        if !nest.has_directive()
+            && !counted.declares_index
+            && live.contains(&counted.index)
+            && !around.implicitly_shared.contains(&counted.index)
+        {
+            conditions.lastprivate.push(counted.index);
+        }
+        self.prove(|planner, assumed| {
+            planner.facts().memory_dependence(&counted, &own, &planner.aliasing, assumed).map_or(Ok(()), Err)
+        })?;
+        Ok(conditions)
+    }
+
+    /// What every iteration sets, provided that the loops that are all of its body run at all.
+    fn set_by_rectangular_loops(&self, nest: &Nest) -> Variables {
+        let (loops, innermost) = perfect_chain(&nest.body);
+        let touches = self.facts().touches(&nest.body);
+        let is_fixed =
+            |bound| touches.is_invariant_expr(bound) && !nest.loops.iter().any(|outer| mentions(bound, outer.index));
+        let is_rectangular =
+            loops.iter().all(|counted| [&counted.first, &counted.limit, &counted.step].into_iter().all(is_fixed));
+        if is_rectangular { self.facts().flow(innermost).set } else { Variables::new() }
+    }
+
+    /// Tries a proof outright, then with the overlaps that this version of the region may assume away.
+    pub fn prove<E>(&mut self, attempt: impl Fn(&Self, Overlap) -> Result<(), E>) -> Result<(), E> {
+        if attempt(self, Overlap::Never).is_err() {
+            attempt(self, self.assumed)?;
+            self.relied_on_assumption = true;
+        }
+        Ok(())
+    }
+
+    fn add_clauses(&self, nest: &mut Nest, conditions: &Conditions) {
+        let privates = &mut nest.schedule.privates;
+        privates.private.extend(conditions.private.iter().map(|id| self.reference_to(*id)));
+        privates.lastprivate.extend(conditions.lastprivate.iter().map(|id| self.reference_to(*id)));
+        let reduction = |(id, operator): &(VariableId, ReductionOperator)| Reduction {
+            operator: operator.clone(),
+            reference: self.reference_to(*id),
+        };
+        privates.reductions.extend(conditions.reductions.iter().map(reduction));
+    }
+
+    fn explain_dependence(&mut self, nest: &Nest, dependence: &Dependence) {
+        let quoted = |expr| self.user_text(expr);
+        let (cause, help) = match dependence {
+            Dependence::EarlyExit => ("it may end early".into(), None),
+            Dependence::Call => {
+                ("a call in it writes memory that cannot be followed, or does I/O".into(), Some(ASSERT))
+            }
+            Dependence::Scalar(id) => {
+                (format!("`{}` carries a value out of an iteration", self.name(*id)), Some(PRIVATISE))
+            }
+            Dependence::Memory(written, other) if written == other => {
+                (format!("two iterations may both write `{}`", quoted(written)), Some(ASSERT))
+            }
+            Dependence::Memory(written, other) => (
+                format!("one iteration may write `{}` while another uses `{}`", quoted(written), quoted(other)),
+                Some(ASSERT),
+            ),
+            Dependence::Alias(written, other) => {
+                (format!("`{}` may be the same memory as `{}`", quoted(written), quoted(other)), Some(ASSERT))
+            }
+        };
+        let message = format!("the loop over {} stays sequential: {cause}", self.index_names(&nest.loops));
+        self.reason(message.clone());
+        let remark = Diagnostic::remark(Rule::SequentialLoop, nest.span, message);
+        self.diagnostics.push(Diagnostic { help: help.map(str::to_owned), ..remark });
+    }
+}
+
+const ASSERT: &str = "if the iterations are independent, say so with `loop independent`";
+const PRIVATISE: &str = "if no later code needs its value, name it in a `private` clause";
+
+/// A work-sharing loop that must keep its order.
+fn for_one_thread(nest: Nest) -> Stmt {
+    let single = Construct::Single {
+        thread: None,
+        wait: !nest.schedule.nowait,
+        privates: Default::default(),
+        copyprivate: Vec::new(),
+    };
+    let (quote, span) = (nest.quote.clone(), nest.span);
+    Stmt::new(StmtKind::Construct { construct: Box::new(single), quote, body: nest.into_sequence() }).at(span)
+}

@@ -1,0 +1,184 @@
+//! Turns `private`, `firstprivate` and `lastprivate` into declarations and assignments.
+
+use itertools::Itertools;
+
+use super::Planner;
+use super::build::{assign, compare, joined, method, replace_each, run};
+use super::duplicate::Duplicate;
+use super::nest::{Nest, sole};
+use crate::analysis::{Use, declared_in};
+use crate::ir::{BinaryOp, Construct, Expr, Loop, Privates, Reference, Stmt, StmtKind, Type, VariableId};
+
+impl Planner<'_> {
+    /// Leaves only reductions in each construct's clauses. `with_indices` makes loop indices private too, which must wait
+    /// until it is known which loops are parallel.
+    pub fn privatise(&mut self, body: &mut Vec<Stmt>, with_indices: bool) {
+        let has_clauses = |stmt: &Stmt| stmt.construct().is_some_and(|construct| construct.privates().is_some());
+        replace_each(body, &has_clauses, &mut |mut stmt| {
+            if let Some(mut nest) = Nest::of(&stmt) {
+                self.privatise_nest(&mut nest, with_indices);
+                return vec![nest.into_stmt()];
+            }
+            if let StmtKind::Construct { construct, body, .. } = &mut stmt.kind {
+                let starts_threads = matches!(**construct, Construct::Parallel { .. });
+                if let Some(privates) = construct.privates_mut() {
+                    if starts_threads {
+                        self.add_inner_indices(privates, body);
+                    }
+                    let (before, _) = self.copies(privates, body);
+                    body.splice(..0, before);
+                }
+            }
+            vec![stmt]
+        });
+    }
+
+    /// The indices of sequential loops belong to the thread that runs them.
+    fn add_inner_indices(&self, privates: &mut Privates, body: &[Stmt]) {
+        let (flow, free) = (self.facts().flow(body), self.facts().free_in(body));
+        let accesses = self.facts().accesses(body);
+        let indices = accesses
+            .iter()
+            .filter(|access| access.place.is_none() && access.usage == Use::Write)
+            .filter_map(|access| access.root);
+        for index in indices.unique().filter(|index| free.contains(index) && !flow.reads(*index)) {
+            let is_listed = |list: &[Reference]| list.iter().any(|reference| reference.variable() == Some(index));
+            if !is_listed(&privates.lastprivate) && !is_listed(&privates.firstprivate) && !is_listed(&privates.shared) {
+                privates.private.push(self.reference_to(index));
+            }
+        }
+    }
+
+    fn privatise_nest(&mut self, nest: &mut Nest, with_indices: bool) {
+        let mut privates = std::mem::take(&mut nest.schedule.privates);
+        if nest.schedule.is_sequential() {
+            let last = std::mem::take(&mut privates.lastprivate);
+            privates.firstprivate.retain(|first| !last.iter().any(|last| last.variable() == first.variable()));
+        }
+        let mut finals = Vec::new();
+        for at in 0..nest.loops.len() {
+            let index = nest.loops[at].index;
+            let names_index = |reference: &Reference| reference.variable() == Some(index);
+            let is_kept = privates.lastprivate.iter().any(names_index) && !nest.loops[at].declares_index;
+            let is_listed = privates.private.iter().any(names_index);
+            privates.lastprivate.retain(|reference| !names_index(reference));
+            privates.private.retain(|reference| !names_index(reference));
+            if is_kept || is_listed || with_indices && !nest.schedule.is_sequential() {
+                self.own_index(nest, at);
+            }
+            if is_kept {
+                finals.push(assign(self.use_of(index), method(self.iterations(&nest.loops[at], 1), "after", [])));
+            }
+        }
+        if with_indices && !nest.schedule.is_sequential() {
+            self.add_inner_indices(&mut privates, &nest.body);
+        }
+        let unset = {
+            let set = self.facts().flow(&nest.body).set;
+            privates.lastprivate.iter().filter_map(Reference::variable).any(|id| !set.contains(&id))
+        };
+        let (before, after) = self.copies(&mut privates, &mut nest.body);
+        nest.before.extend(before);
+        finals.extend(after);
+        if !finals.is_empty() {
+            self.after_last_iteration(nest, finals, unset && with_indices);
+        }
+        nest.schedule.privates = privates;
+    }
+
+    fn own_index(&mut self, nest: &mut Nest, at: usize) {
+        let Loop { index, declares_index, .. } = nest.loops[at];
+        if !declares_index {
+            let own = self.shadow(index, self.ty(index).unqualified());
+            (nest.loops[at].index, nest.loops[at].declares_index) = (own, true);
+            self.rename(&mut nest.body, index, own);
+        }
+    }
+
+    /// Has the taker of the last iteration run `finals`. `if_inner_loops_run` is for values that only those loops set.
+    fn after_last_iteration(&mut self, nest: &mut Nest, finals: Vec<Stmt>, if_inner_loops_run: bool) {
+        let is_last = self.define(&mut nest.before, "ran_last", Type::Bool, Expr::literal("false"));
+        let at_end = |counted: &Loop| {
+            compare(self.use_of(counted.index), BinaryOp::Equal, method(self.iterations(counted, 1), "last", []))
+        };
+        let mut conditions: Vec<Expr> = nest.loops.iter().map(at_end).collect();
+        if if_inner_loops_run {
+            let runs = |counted: &Loop| {
+                compare(method(self.iterations(counted, 1), "count", []), BinaryOp::Greater, Expr::integer(0))
+            };
+            conditions.extend(perfect_chain(&nest.body).0.into_iter().map(runs));
+        }
+        nest.body.splice(..0, joined(BinaryOp::And, conditions).map(|condition| assign(is_last.clone(), condition)));
+        nest.after.push(Stmt::when(is_last, finals));
+    }
+
+    /// Gives `body` its own copies, and returns what must run before it and what gives the last values back.
+    pub fn copies(&mut self, privates: &mut Privates, body: &mut [Stmt]) -> (Vec<Stmt>, Vec<Stmt>) {
+        let Privates { private, firstprivate, lastprivate, reductions, .. } = std::mem::take(privates);
+        privates.reductions = reductions;
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        let is_in =
+            |list: &[Reference], id: Option<VariableId>| list.iter().any(|reference| reference.variable() == id);
+        for reference in firstprivate.iter().chain(&lastprivate).chain(&private) {
+            let id = reference.variable();
+            let (is_first, is_last) = (is_in(&firstprivate, id), is_in(&lastprivate, id));
+            if id.is_some_and(|id| !self.needs_copy(id, body, is_first && !is_last)) {
+                continue;
+            }
+            let Some(copy) = self.duplicate(reference, (is_first || is_last).then_some("private")) else { continue };
+            self.rename(body, copy.original, copy.variable);
+            for reduction in &mut privates.reductions {
+                reduction.reference.exprs_mut().for_each(|expr| _ = self.rename_in(expr, copy.original, copy.variable));
+            }
+            if is_last {
+                after.push(self.copy_back(&copy));
+            }
+            before.extend(if is_first { self.initialised(copy) } else { copy.declarations });
+        }
+        (before, after)
+    }
+
+    /// A copy that is never used, or a firstprivate one that is never changed, is as good as the original.
+    fn needs_copy(&self, id: VariableId, body: &[Stmt], is_only_first: bool) -> bool {
+        let facts = self.facts();
+        facts.free_in(body).contains(&id)
+            && !declared_in(body).contains(&id)
+            && (!is_only_first
+                || facts.accesses(body).iter().any(|access| access.root == Some(id) && access.usage.may_change()))
+    }
+
+    fn initialised(&self, copy: Duplicate) -> Vec<Stmt> {
+        if copy.is_assignable(self) {
+            return vec![Stmt::declare(copy.variable, self.use_of(copy.original))];
+        }
+        let fill = run("pl::copy", [copy.copy_span(self), copy.original_span(self)]);
+        copy.declarations.into_iter().chain([fill]).collect()
+    }
+
+    fn copy_back(&self, copy: &Duplicate) -> Stmt {
+        if copy.is_assignable(self) {
+            assign(self.use_of(copy.original), self.use_of(copy.variable))
+        } else {
+            run("pl::copy", [copy.original_span(self), copy.copy_span(self)])
+        }
+    }
+}
+
+/// The loops that nest perfectly from the top of `body`, through their constructs, and the body of the innermost.
+pub fn perfect_chain(mut body: &[Stmt]) -> (Vec<&Loop>, &[Stmt]) {
+    let mut loops = Vec::new();
+    loop {
+        match sole(body).map(|stmt| &stmt.kind) {
+            Some(StmtKind::Loop(counted)) => {
+                loops.push(&**counted);
+                body = &counted.body;
+            }
+            Some(StmtKind::Construct { construct, body: inner, .. })
+                if matches!(**construct, Construct::Loop(_)) && sole(inner).is_some() =>
+            {
+                body = inner
+            }
+            _ => return (loops, body),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The device code of a routine.
+
+use super::Planner;
+use super::build::{auto, pure};
+use super::gang::Frame;
+use super::independence::Surroundings;
+use super::levels::Room;
+use super::query::Team;
+use super::tile::windows_in;
+use crate::analysis::{Variables, uniformity};
+use crate::ir::{Expr, Group, Home, Level, RoutineId, Stmt, Storage, Type, VariableId};
+
+impl Planner<'_> {
+    /// `None` for a routine whose text is its device code already, or that another file defines.
+    pub fn plan_routine(&mut self, id: RoutineId) -> Option<Vec<Stmt>> {
+        let routine = self.unit.routines[id].clone();
+        let mut body = routine.body?;
+        let level = self.routines[id].traits.level;
+        let globals: Vec<VariableId> = self
+            .facts()
+            .free_in(&body)
+            .into_iter()
+            .filter(|id| matches!(self.unit.variables[*id].storage, Storage::Global { .. }))
+            .collect();
+        self.frame = Frame::default();
+        match routine.home {
+            Home::HandWritten { .. } => return None,
+            Home::InPlace { .. }
+                if globals.is_empty() && level.is_none() && !body.iter().any(|stmt| self.needs_lowering(stmt)) =>
+            {
+                return None;
+            }
+            _ => {}
+        }
+
+        self.begin(&body, &routine.parameters);
+        let windows = windows_in(&body);
+        self.shape(&mut body, false);
+        self.privatise(&mut body, false);
+        self.aliasing = self.facts().aliasing(&body, false);
+        let is_by_value = |id: &VariableId| !self.ty(*id).is_reference() && !self.ty(*id).is_array();
+        let registers: Variables = routine.parameters.iter().copied().filter(is_by_value).collect();
+        let live = self.facts().free_in(&body).into_iter().filter(|id| !registers.contains(id)).collect();
+        let remarks = self.diagnostics.len();
+        self.decide_independence(&mut body, &Surroundings { live, ..Surroundings::default() });
+        if level.is_none() {
+            // No loop could have been parallel here anyway.
+            self.diagnostics.truncate(remarks);
+        }
+        self.join_nests(&mut body, &Variables::new());
+        self.privatise(&mut body, true);
+        self.assign_levels(
+            &mut body,
+            &Room { widest: level, gang_dimensions: 3, may_be_in_team: level.is_none(), ..Room::default() },
+        );
+
+        let keeps_team = self.routines[id].traits.observes_team;
+        self.frame = Frame {
+            registers,
+            has_workers: level >= Some(Level::Worker),
+            has_lanes: level.is_some(),
+            keeps_team,
+            ..Frame::default()
+        };
+        let body = match level {
+            None => self.lower_as_thread(body, Team::Dynamic),
+            Some(level) => {
+                let body = self.lower_for_gang(
+                    body,
+                    &Variables::new(),
+                    if level == Level::Vector { Group::Lanes } else { Group::Block },
+                );
+                self.diagnostics.extend(uniformity::check(
+                    self.unit,
+                    &body,
+                    &[&routine.parameters[..], &globals].concat(),
+                ));
+                body
+            }
+        };
+        self.remark_on_windows(&windows);
+        let bindings: Vec<Stmt> = globals.into_iter().filter_map(|global| self.bind_global(global)).collect();
+        Some([bindings, body].concat())
+    }
+
+    /// Gives a global's name to its device copy.
+    fn bind_global(&mut self, id: VariableId) -> Option<Stmt> {
+        let variable = self.unit.variables[id].clone();
+        let Storage::Global { key } = variable.storage else { return None };
+        let pointer = self
+            .globals
+            .entry(key)
+            .or_insert_with(|| self.file_namer.fresh(&format!("{}_on_device", variable.name)))
+            .clone();
+        let ty = variable.ty.referent().clone();
+        Some(match &ty {
+            Type::Array { element, length: None } => {
+                let first = self.shadow(id, (**element).clone().pointer());
+                Stmt::declare(first, Expr::literal(pointer).cast((**element).clone().pointer()))
+            }
+            _ => {
+                let object = pure(format!("pl::global<{}>", self.printer().ty(&ty)), [Expr::literal(pointer)]);
+                self.bound_to(id, auto(), object)
+            }
+        })
+    }
+
+    /// Whether kernels in other files must bring scratch memory for this routine.
+    pub fn offers_scratch(&self, id: RoutineId) -> bool {
+        let routine = &self.unit.routines[id];
+        routine.body.is_some()
+            && matches!(routine.home, Home::Generated { external: true })
+            && self.routines[id].traits.calls_automatic_arrays
+    }
+}

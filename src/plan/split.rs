@@ -1,0 +1,362 @@
+//! Splits a region into kernels.
+//!
+//! Where nothing can tell how many gangs run a region, it means what one gang would do. Each parallel loop at its top can
+//! then have a kernel and a grid of its own, with the launch boundary as the barrier between them.
+
+use indexmap::IndexSet;
+
+use super::Planner;
+use super::build::{assign, block, pure};
+use super::capture::Launcher;
+use super::launch::Knowledge;
+use super::nest::{Nest, is_loop_construct, unbraced};
+use super::query::is_query;
+use super::region::Region;
+use crate::analysis::{Access, Sharing, Use, Variables, callees, declared_in, definition, jumps_out, mentions};
+use crate::ir::{Construct, Form, Level, Mapping, Stmt, StmtKind, VariableId};
+use crate::report::Rule;
+
+pub enum Step {
+    Kernel(Piece),
+    /// A loop or a branch that the launcher runs, with its bodies taken out.
+    Control(Box<Stmt>, Vec<Vec<Step>>),
+}
+
+pub struct Piece {
+    pub body: Vec<Stmt>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// One parallel loop, which may use any number of gangs, after statements that change only private data.
+    Loop,
+    /// One gang runs it.
+    OneGang,
+    /// Every gang runs all of it.
+    EveryGang,
+    OneThread,
+}
+
+#[derive(Default)]
+struct Splitter {
+    /// Variables declared between the kernels.
+    declared: IndexSet<VariableId>,
+    /// Private variables whose values are not read after any loop over them.
+    indices: Variables,
+    /// Local type names and constants, for every kernel.
+    texts: Vec<Stmt>,
+}
+
+fn pieces<'s>(steps: &'s mut [Step], repeats: bool, found: &mut Vec<(&'s mut Piece, bool)>) {
+    for step in steps {
+        match step {
+            Step::Kernel(piece) => found.push((piece, repeats)),
+            Step::Control(control, bodies) => {
+                let repeats = repeats || matches!(control.kind, StmtKind::Loop(_));
+                bodies.iter_mut().for_each(|body| pieces(body, repeats, found));
+            }
+        }
+    }
+}
+
+impl Planner<'_> {
+    pub fn split(&mut self, region: &mut Region, launcher: &mut Launcher, body: Vec<Stmt>) -> Vec<Step> {
+        region.changed = self.facts().accesses(&body).iter().filter_map(|access| access.changed()).collect();
+        self.find_definitions(region, &body);
+        let (form, traits) = (region.compute.form, self.facts().traits(&body));
+        let mut calls_gang_routine = false;
+        body.iter().for_each(|stmt| {
+            stmt.walk_exprs(&mut |expr| calls_gang_routine |= self.facts().level_called(expr) == Some(Level::Gang))
+        });
+        let is_unseen = form == Form::Kernels
+            || region.compute.sizes.gangs.is_empty() && !traits.observes_gangs && !calls_gang_routine;
+        let whole = |kind| vec![Step::Kernel(Piece { body: body.clone(), kind })];
+        match form {
+            Form::Serial => return whole(Kind::OneThread),
+            Form::Gangs if !is_unseen => return whole(Kind::EveryGang),
+            Form::Gangs if self.is_one_loop(region, &body) => return whole(Kind::Loop),
+            _ if !is_unseen || !body.iter().any(|stmt| stmt.any(&is_loop_construct)) => return whole(Kind::OneGang),
+            _ => {}
+        }
+
+        let mut attempt = region.clone();
+        let mut splitter = Splitter { indices: self.dead_indices(region, &body), ..Splitter::default() };
+        let steps = self
+            .steps(&mut attempt, &mut splitter, body.clone())
+            .filter(|steps| region.reductions().is_empty() || steps.len() == 1 && matches!(steps[0], Step::Kernel(_)));
+        if let Some(mut steps) = steps
+            && let Some(carried) = self.place_variables(&attempt, &splitter, &mut steps)
+        {
+            *region = attempt;
+            carried.into_iter().for_each(|id| self.carry(region, launcher, id, &mut steps));
+            return steps;
+        }
+        if form == Form::Kernels {
+            self.remark(
+                Rule::SequentialLoop,
+                region.quote.span,
+                "one gang runs this region, as its local variables tie its loops together",
+            );
+        }
+        whole(if form == Form::Gangs { Kind::EveryGang } else { Kind::OneGang })
+    }
+
+    fn dead_indices(&self, region: &Region, body: &[Stmt]) -> Variables {
+        let (mut indices, mut read_after) = (Variables::new(), Variables::new());
+        self.facts().with_liveness(body, &Variables::new(), &mut |stmt, live| {
+            if let StmtKind::Loop(counted) = &stmt.kind {
+                let set = if live.contains(&counted.index) || region.is_memory(counted.index) {
+                    &mut read_after
+                } else {
+                    &mut indices
+                };
+                set.insert(counted.index);
+            }
+        });
+        &indices - &read_after
+    }
+
+    /// Whether the body is one parallel loop after statements that change only private data.
+    pub fn is_one_loop(&self, region: &Region, body: &[Stmt]) -> bool {
+        let Some(at) = body.iter().rposition(|stmt| !stmt.is_comment()).filter(|at| is_loop_construct(&body[*at]))
+        else {
+            return false;
+        };
+        let (facts, own) = (self.facts(), declared_in(&body[..at]));
+        let is_private = |access: &Access| {
+            access.root.is_some_and(|root| own.contains(&root) || access.whole().is_some() && !region.is_memory(root))
+                || access.root.is_some_and(|root| matches!(region.sharing.get(&root), Some(Sharing::Uploaded(_))))
+        };
+        let in_loop = declared_in(&body[at..]);
+        let counts_privately = |access: &Access| {
+            access.atomic && access.changed().is_some_and(|id| !region.is_memory(id) && !in_loop.contains(&id))
+        };
+        !body[..at]
+            .iter()
+            .any(|stmt| stmt.any(&|inner| inner.construct().is_some()) || self.is_collective(stmt) || jumps_out(stmt))
+            && facts.accesses(&body[..at]).iter().all(|access| !access.usage.writes() || is_private(access))
+            && !facts.accesses(&body[at..]).iter().any(counts_privately)
+    }
+
+    /// Notes each variable that any kernel, or the launcher, can work out for itself.
+    fn find_definitions(&self, region: &mut Region, body: &[Stmt]) {
+        let facts = self.facts();
+        let accesses = facts.accesses(body);
+        let changes = |id| accesses.iter().filter(|access| access.changed() == Some(id)).count();
+        let declared = declared_in(body);
+        let top: Vec<*const Stmt> = body.iter().map(std::ptr::from_ref).collect();
+        for stmt in body {
+            stmt.walk(&mut |inner| {
+                let Some((id, value)) = definition(inner) else { return };
+                let is_declaration = matches!(inner.kind, StmtKind::Declare { .. });
+                let is_only = if is_declaration {
+                    changes(id) == 0 || facts.declares_alias(inner)
+                } else {
+                    changes(id) == 1 && declared.contains(&id) && top.contains(&std::ptr::from_ref(inner))
+                };
+                let is_steady = |access: &Access| {
+                    access.root.is_some_and(|root| {
+                        let is_fixed = region.definitions.contains_key(&root)
+                            || region.sharing.get(&root).is_some_and(Sharing::is_by_value)
+                                && !region.changed.contains(&root);
+                        matches!(access.usage, Use::Inquire | Use::Escape | Use::Show)
+                            && (is_fixed || region.sharing.contains_key(&root))
+                            && !value.ty.is_arithmetic()
+                            || access.usage == Use::Inquire && region.sharing.contains_key(&root)
+                            || access.usage == Use::Read && access.whole().is_some() && is_fixed
+                    })
+                };
+                let mut asks = false;
+                value.walk(&mut |expr| asks |= is_query(expr) || !callees(expr).is_empty());
+                if is_only
+                    && !asks
+                    && facts.own_accesses(inner).iter().filter(|access| access.root != Some(id)).all(is_steady)
+                {
+                    region.definitions.insert(id, inner.clone());
+                }
+            });
+        }
+    }
+
+    fn steps(&mut self, region: &mut Region, splitter: &mut Splitter, stmts: Vec<Stmt>) -> Option<Vec<Step>> {
+        let (mut steps, mut serial) = (Vec::new(), Vec::<Stmt>::new());
+        let mut pending: Vec<Stmt> = unbraced(stmts).into_iter().rev().collect();
+        let flush = |serial: &mut Vec<Stmt>, steps: &mut Vec<Step>| {
+            let comments =
+                serial.split_off(serial.iter().rposition(|stmt| !stmt.is_comment()).map_or(0, |last| last + 1));
+            steps.extend(
+                (!serial.is_empty()).then(|| Step::Kernel(Piece { body: std::mem::take(serial), kind: Kind::OneGang })),
+            );
+            comments
+        };
+        while let Some(stmt) = pending.pop() {
+            let has_loops = stmt.any(&is_loop_construct);
+            match stmt.kind {
+                StmtKind::Label(_) => return None,
+                StmtKind::Text(_) => splitter.texts.push(stmt),
+                _ if definition(&stmt).is_some_and(|(id, _)| region.definitions.contains_key(&id)) => {}
+                StmtKind::Declare { variable, initial } => {
+                    let ty = self.ty(variable);
+                    let is_assignable = !ty.is_reference() && !ty.is_array() && !self.printer().ty(ty).contains("auto");
+                    if initial.is_some() && !is_assignable {
+                        return None;
+                    }
+                    self.unit.variables[variable].ty = ty.unqualified();
+                    splitter.declared.insert(variable);
+                    serial.extend(initial.map(|value| assign(self.use_of(variable), value).at(stmt.span)));
+                }
+                StmtKind::Block(inner) if has_loops => pending.extend(inner.into_iter().rev()),
+                _ if is_loop_construct(&stmt) => {
+                    let comments = flush(&mut serial, &mut steps);
+                    steps.push(Step::Kernel(Piece { body: [comments, vec![stmt]].concat(), kind: Kind::Loop }));
+                }
+                _ if has_loops && self.is_for_launcher(region, splitter, &stmt) => {
+                    flush(&mut serial, &mut steps);
+                    steps.push(self.control(region, splitter, stmt)?);
+                }
+                _ if region.compute.form == Form::Gangs && stmt.any(&is_gang_loop) => return None,
+                _ => serial.push(stmt),
+            }
+        }
+        flush(&mut serial, &mut steps);
+        Some(steps)
+    }
+
+    /// Whether the launcher can run this loop or branch, and is better for doing so.
+    fn is_for_launcher(&self, region: &Region, splitter: &Splitter, stmt: &Stmt) -> bool {
+        let is_control = match &stmt.kind {
+            StmtKind::Loop(counted) => counted.declares_index || splitter.indices.contains(&counted.index),
+            kind => matches!(kind, StmtKind::If { .. }),
+        };
+        let wants_grid = |inner: &Stmt| matches!(inner.construct(), Some(Construct::Loop(schedule)) if schedule.levels.gang.is_some() || schedule.levels.widest().is_none());
+        is_control
+            && stmt.any(&wants_grid)
+            && !stmt.parts().1.into_iter().flatten().any(jumps_out)
+            && stmt.parts().0.into_iter().all(|expr| self.on_host(region, expr).1 == Knowledge::Exact)
+    }
+
+    fn control(&mut self, region: &mut Region, splitter: &mut Splitter, mut stmt: Stmt) -> Option<Step> {
+        stmt.verbatim = false;
+        for expr in stmt.parts_mut().0 {
+            *expr = self.on_host(region, expr).0;
+        }
+        if let StmtKind::Loop(counted) = &mut stmt.kind {
+            let index = self.shadow(counted.index, self.ty(counted.index).unqualified());
+            self.rename(&mut counted.body, counted.index, index);
+            (counted.index, counted.declares_index) = (index, true);
+            region.sharing.insert(index, Sharing::Value);
+            region.launcher_locals.insert(index);
+            self.find_definitions_in_loop(region, &counted.body);
+        }
+        let bodies: Vec<Vec<Stmt>> = stmt.parts_mut().1.into_iter().map(std::mem::take).collect();
+        let bodies = bodies.into_iter().map(|body| self.steps(region, splitter, body)).collect::<Option<_>>()?;
+        Some(Step::Control(Box::new(stmt), bodies))
+    }
+
+    /// The launcher's loop index is fixed within each kernel, so declarations may depend on it.
+    fn find_definitions_in_loop(&self, region: &mut Region, body: &[Stmt]) {
+        self.find_definitions(region, &[block(body.to_vec())]);
+    }
+
+    /// Gives each kernel the declarations that it needs, and returns the variables that must pass between kernels.
+    fn place_variables(&self, region: &Region, splitter: &Splitter, steps: &mut [Step]) -> Option<Vec<VariableId>> {
+        let facts = self.facts();
+        let mut all = Vec::new();
+        pieces(steps, false, &mut all);
+        let by_value = region
+            .sharing
+            .iter()
+            .filter(|(id, sharing)| sharing.is_by_value() && region.changed.contains(id))
+            .map(|(id, _)| *id);
+        let uses: Vec<_> = all
+            .iter()
+            .map(|(piece, _)| (facts.free_in(&piece.body), facts.flow(&piece.body), facts.accesses(&piece.body)))
+            .collect();
+        let mut carried = Vec::new();
+        for id in splitter.declared.iter().copied().chain(by_value).filter(|id| !region.definitions.contains_key(id)) {
+            let users: Vec<usize> = (0..all.len()).filter(|at| uses[*at].0.contains(&id)).collect();
+            let is_read_later =
+                users.iter().enumerate().any(|(order, at)| (order > 0 || all[*at].1) && uses[*at].1.reads(id));
+            let changes = |at: usize| uses[at].2.iter().filter(move |access| access.changed() == Some(id));
+            let is_counter = users.iter().any(|at| changes(*at).any(|access| access.atomic));
+            let is_gang_private = users.iter().any(|at| {
+                let is_reduced =
+                    all[*at].0.body.iter().filter_map(Nest::of).any(|nest| nest.schedule.privates.reduces(id));
+                region.compute.form == Form::Gangs
+                    && all[*at].0.kind == Kind::Loop
+                    && !is_reduced
+                    && changes(*at).any(|access| !access.atomic)
+            });
+            if is_read_later || is_counter {
+                let is_sized = self.ty(id).bounds().into_iter().all(|bound| {
+                    let (value, knowledge) = self.on_host(region, bound);
+                    knowledge == Knowledge::Exact
+                        && !region.launcher_locals.iter().any(|local| mentions(&value, *local))
+                });
+                if is_gang_private || !is_sized || self.ty(id).is_pointer() && region.sharing.contains_key(&id) {
+                    return None;
+                }
+                carried.push(id);
+            }
+        }
+        drop(uses);
+
+        for (piece, _) in all {
+            let mut needed: Variables = facts.free_in(&piece.body).into_iter().collect();
+            let locals = splitter
+                .declared
+                .iter()
+                .filter(|id| needed.contains(id) && !carried.contains(id) && !region.definitions.contains_key(*id));
+            let opening: Vec<Stmt> = locals.map(|id| Stmt::declare(*id, None)).collect();
+            needed.extend(facts.free_in(&opening));
+            let own = declared_in(&piece.body);
+            let mut definitions = Vec::new();
+            for (id, stmt) in region.definitions.iter().rev().filter(|(id, _)| !own.contains(*id)) {
+                if needed.contains(id) {
+                    needed.extend(facts.free_in(std::slice::from_ref(stmt)));
+                    definitions.insert(
+                        0,
+                        match definition(stmt) {
+                            Some((id, value)) if !matches!(stmt.kind, StmtKind::Declare { .. }) => {
+                                Stmt::declare(id, value.clone())
+                            }
+                            _ => stmt.clone(),
+                        },
+                    );
+                }
+            }
+            piece.body.splice(..0, [splitter.texts.clone(), definitions, opening].concat());
+        }
+        Some(carried)
+    }
+
+    /// Gives a variable a place in device memory for the length of the region.
+    fn carry(&mut self, region: &mut Region, launcher: &mut Launcher, id: VariableId, steps: &mut [Step]) {
+        let mut ty = self.ty(id).unqualified();
+        ty.bounds_mut().into_iter().for_each(|bound| *bound = self.on_host(region, bound).0);
+        let cell = self.fresh_after(id, "kept", ty);
+        let mut all = Vec::new();
+        pieces(steps, false, &mut all);
+        all.into_iter().for_each(|(piece, _)| _ = self.rename(&mut piece.body, id, cell));
+
+        let is_from_host = region.sharing.contains_key(&id);
+        let declaration = Stmt::declare(cell, None);
+        let (sharing, initial) = if self.facts().is_automatic_array(&declaration) {
+            let (element, count) = self.array_size(cell);
+            let data = pure(format!("pl::temporary_array<{}>", self.printer().ty(&element)), [count]);
+            (Sharing::OnDevice, Some(self.array_over(cell, data)))
+        } else {
+            (Sharing::Mapped(Mapping { to: is_from_host, ..Mapping::default() }), is_from_host.then(|| self.use_of(id)))
+        };
+        launcher.declare(Stmt::declare(cell, initial));
+        region.sharing.insert(cell, sharing);
+        region.changed.insert(cell);
+        region.launcher_locals.insert(cell);
+    }
+}
+
+fn is_gang_loop(stmt: &Stmt) -> bool {
+    matches!(&stmt.kind, StmtKind::Construct { construct, quote, .. }
+        if matches!(&**construct, Construct::Loop(schedule) if schedule.levels.gang.is_some() || schedule.levels.widest().is_none() && !schedule.workshare && !quote.text.is_empty()))
+}

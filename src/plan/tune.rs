@@ -1,0 +1,144 @@
+//! Choices that make a grid kernel faster and never change its result.
+
+use super::Planner;
+use super::build::{add, compare, count_up, multiply, pure, replace_each, text};
+use super::grid::Layout;
+use super::nest::constant_trips;
+use crate::analysis::{Affine, Overlap, Reach, Selector, Touch, Use, Variables};
+use crate::ir::{BinaryOp, Expr, Loop, Stmt, StmtKind, Type, VariableId};
+
+/// A larger body gains little from being repeated, and runs out of registers.
+const MAX_TOUCHES: usize = 48;
+const MAX_UNROLLED_TRIPS: i64 = 16;
+
+/// Each thread takes `count` consecutive iterations along `axis`.
+pub struct Points {
+    pub axis: usize,
+    pub count: i64,
+}
+
+fn is_memory(touch: &Touch) -> bool {
+    !touch.path.is_empty() || touch.access.reach != Reach::Own
+}
+
+impl Planner<'_> {
+    /// Whether nothing that the body writes under one name is used under another, if need be by the launcher's test.
+    fn has_separate_data(&self, body: &[Stmt], assumed: Overlap) -> Result<(), ()> {
+        let touches = self.facts().touches(body);
+        let used = || touches.all.iter().filter(|touch| touch.access.usage != Use::Escape);
+        let is_separate = used().filter(|touch| touch.access.usage.writes()).all(|written| {
+            !written.access.atomic
+                && used().all(|other| {
+                    written.access.root.is_some() && written.access.root == other.access.root
+                        || self.facts().overlap(written, other, &self.aliasing) <= assumed
+                })
+        });
+        if is_separate { Ok(()) } else { Err(()) }
+    }
+
+    /// The variables to declare `__restrict__`, which lets the compiler load before it stores and keep values in registers.
+    pub fn choose_restricted(&mut self, body: &[Stmt]) -> Variables {
+        let touches = self.facts().touches(body);
+        let from_host = || {
+            touches.all.iter().filter(|touch| {
+                is_memory(touch) && touch.access.root.is_some_and(|root| self.frame.captured.contains(&root))
+            })
+        };
+        let mut from_first_write = from_host().skip_while(|touch| !touch.access.usage.writes());
+        let would_gain = self.frame.has_points
+            || from_first_write
+                .any(|touch| touch.access.usage != Use::Write || touch.loops.len() > self.frame.nest_depth);
+        let roots: Variables = from_host().filter_map(|touch| touch.access.root).collect();
+        let is_wanted = self.options.tune && would_gain && roots.len() > 1;
+        if is_wanted && self.prove(|planner, assumed| planner.has_separate_data(body, assumed)).is_ok() {
+            roots
+        } else {
+            Variables::new()
+        }
+    }
+
+    /// Neighbouring iterations of a stencil read the same elements, which one thread can keep in registers.
+    pub fn choose_points(&mut self, layout: &Layout, body: &[Stmt]) -> Option<Points> {
+        let touches = self.facts().touches(body);
+        let is_written = |touch: &Touch| {
+            touches.all.iter().any(|other| other.access.root == touch.access.root && other.access.usage.may_change())
+        };
+        let reads: Vec<&Touch> =
+            touches.all.iter().filter(|touch| is_memory(touch) && !touch.conditional && !is_written(touch)).collect();
+        let is_small = touches.all.iter().filter(|touch| is_memory(touch)).count() <= MAX_TOUCHES;
+        let has_barrier_to_unrolling = body.iter().any(|stmt| {
+            stmt.any(&|inner| match &inner.kind {
+                StmtKind::Loop(counted) => constant_trips(counted).is_none_or(|trips| trips > MAX_UNROLLED_TRIPS),
+                kind => matches!(kind, StmtKind::While { .. } | StmtKind::Each { .. } | StmtKind::Label(_)),
+            })
+        });
+        if !self.options.tune || layout.block.is_some() || !is_small || has_barrier_to_unrolling {
+            return None;
+        }
+        let (axis, counted) =
+            layout.axes.iter().enumerate().skip(1).rev().find_map(|(axis, loops)| match &loops[..] {
+                [counted]
+                    if counted.step.as_integer() == Some(1)
+                        && reads.iter().any(|read| is_reread(read, &reads, counted.index)) =>
+                {
+                    Some((axis, counted))
+                }
+                _ => None,
+            })?;
+        if constant_trips(counted).is_some_and(|trips| trips < 16) {
+            return None;
+        }
+        self.prove(|planner, assumed| planner.has_separate_data(body, assumed)).ok()?;
+        self.frame.has_points = true;
+        let count = 4;
+        self.reason(format!(
+            "each thread takes {count} values of {}, as neighbours read the same elements",
+            self.name(counted.index)
+        ));
+        Some(Points { axis, count })
+    }
+
+    /// Runs `body` for a thread's points, which start at `first`.
+    pub fn march(&mut self, points: &Points, counted: &Loop, first: VariableId, mut body: Vec<Stmt>) -> Vec<Stmt> {
+        replace_each(&mut body, &|stmt| matches!(stmt.kind, StmtKind::Loop(_)), &mut |stmt| {
+            vec![text("#pragma unroll"), stmt]
+        });
+        let name = self.namer.fresh("point");
+        let index = self.fixed_index(counted.index, &body);
+        let lambda = Stmt::new(StmtKind::Lambda { name: name.clone(), parameters: vec![index], body });
+        let step = self.fresh("step", Type::INT);
+        let at_step = add(self.use_of(first), multiply(self.use_of(step), counted.step.clone()));
+        let visit = vec![Stmt::evaluate(pure(name, [at_step]))];
+        let is_inclusive = counted.test == Some(BinaryOp::LessEqual);
+        let left = add(
+            Expr::binary(BinaryOp::Subtract, counted.limit.clone(), self.use_of(first)),
+            Expr::integer(is_inclusive.into()),
+        );
+        let up_to = |limit: Expr| count_up(step, Expr::integer(0), limit, Expr::integer(1), visit.clone());
+        let condition = compare(left.clone(), BinaryOp::GreaterEqual, Expr::integer(points.count));
+        let then = vec![text("#pragma unroll"), up_to(Expr::integer(points.count))];
+        let otherwise = vec![text("#pragma unroll 1"), up_to(left.cast(Type::INT))];
+        vec![lambda, Stmt::new(StmtKind::If { condition, then, otherwise })]
+    }
+}
+
+/// Whether the next value of `index` reads again what `read` does.
+fn is_reread(read: &Touch, reads: &[&Touch], index: VariableId) -> bool {
+    let strides =
+        |index| read.subscripts().iter().map(|form| Some(form.split(index)?.0)).collect::<Option<Vec<Affine>>>();
+    let Some(own) = strides(index).filter(|strides| strides.iter().any(|stride| stride.as_constant() != Some(0)))
+    else {
+        return false;
+    };
+    let by_inner_loop = read.loops.iter().any(|sweep| strides(sweep.index).is_some_and(|theirs| theirs == own));
+    let next: Vec<Affine> = read.subscripts().iter().zip(&own).map(|(form, stride)| form.plus(stride)).collect();
+    let members = |touch: &Touch| {
+        touch.path.iter().filter(|step| matches!(step.selector, Selector::Member(_))).cloned().collect::<Vec<_>>()
+    };
+    by_inner_loop
+        || reads.iter().any(|other| {
+            other.access.root == read.access.root
+                && members(other) == members(read)
+                && other.subscripts().into_iter().eq(&next)
+        })
+}

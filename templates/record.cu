@@ -1,0 +1,5 @@
+struct {{ name }} {
+{%- for field in fields %}
+  {{ field }};
+{%- endfor %}
+};
