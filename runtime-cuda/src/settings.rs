@@ -14,6 +14,8 @@ pub struct Settings {
     pub offload_disabled: bool,
     pub openacc_device: Option<i32>,
     pub openmp_device: Option<i32>,
+    /// The driver works this out for itself unless routines are recursive.
+    pub stack_bytes: Option<usize>,
     pub emulated_devices: usize,
     pub emulated_memory: usize,
 }
@@ -34,7 +36,7 @@ impl Settings {
         let disabled = environment.parse(&["OMP_TARGET_OFFLOAD"], "mandatory, disabled or default", |text| {
             ["mandatory", "disabled", "default"].contains(&text).then_some(text == "disabled")
         })?;
-        let memory = environment.parse(&["PRAGMALIFT_EMULATOR_MEMORY"], "a size such as 65536, 64K or 2G", size)?;
+        let bytes = |names| environment.parse(names, "a size such as 65536, 64K or 2G", size);
         Ok(Settings {
             notify_launches: notify & 1 != 0,
             notify_transfers: notify & 2 != 0,
@@ -42,8 +44,9 @@ impl Settings {
             offload_disabled: disabled.unwrap_or(false),
             openacc_device: number(&["ACC_DEVICE_NUM"])?.map(i32::from),
             openmp_device: number(&["OMP_DEFAULT_DEVICE"])?.map(i32::from),
+            stack_bytes: bytes(&["PRAGMALIFT_STACK_SIZE", "NVCOMPILER_ACC_CUDA_STACKSIZE"])?,
             emulated_devices: number(&["PRAGMALIFT_EMULATOR_DEVICES"])?.map_or(1, usize::from),
-            emulated_memory: memory.unwrap_or(16 << 30),
+            emulated_memory: bytes(&["PRAGMALIFT_EMULATOR_MEMORY"])?.unwrap_or(16 << 30),
         })
     }
 }

@@ -10,6 +10,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use super::{Backend, Description, Event, Memory, Stream, Work};
 use crate::array::Rows;
 use crate::error::{Error, Result};
+use crate::settings::SETTINGS;
 use crate::span::Span;
 
 pub struct Cuda;
@@ -88,6 +89,10 @@ fn attribute(handle: sys::CUdevice, attribute: Attribute) -> Result<i32> {
 fn retain_context(device: usize) -> Result<usize> {
     let (mut context, handle) = (null_mut(), handle(device)?);
     call!(cuDevicePrimaryCtxRetain(&mut context, handle))?;
+    if let Some(bytes) = SETTINGS.stack_bytes {
+        call!(cuCtxSetCurrent(context))?;
+        call!(cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, bytes))?;
+    }
     Ok(context as usize)
 }
 
