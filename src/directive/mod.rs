@@ -48,6 +48,11 @@ pub trait Scope {
     /// can evaluate is not.
     fn operand(&mut self, text: &str, span: Span) -> Result<Operand, Diagnostic>;
 
+    /// As [`Self::operand`], for an item of a variable list, in which even a named constant is a variable.
+    fn designator(&mut self, text: &str, span: Span) -> Result<Operand, Diagnostic> {
+        self.operand(text, span)
+    }
+
     /// The variables of a Fortran common block, by name.
     fn common_block(&mut self, name: &str) -> Option<Vec<String>>;
 

@@ -127,7 +127,8 @@ impl Reader<'_> {
             let help = "give a range only in the last subscripts, and name each element's member in a loop";
             return Err(self.unsupported(format!("the member of a section, `{item}`,"), help));
         }
-        let base = self.operand(base)?;
+        let base =
+            if base.trim().is_empty() { self.operand(base) } else { self.scope.designator(base.trim(), self.span) }?;
         let section = subscripts.into_iter().map(|subscript| self.subscript(subscript)).collect::<Lowered<_>>()?;
         Ok(Reference { text: item.to_owned(), span: self.span, base, section })
     }

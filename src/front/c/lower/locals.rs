@@ -1,0 +1,126 @@
+//! Declarations in device code.
+
+use super::initialisers::only_argument;
+use super::{Code, Lowering};
+use crate::front::c::symbols::{SymbolId, SymbolKind};
+use crate::front::c::syntax::{Field, Kind, Node};
+use crate::ir::{Effect, Expr, Stmt, StmtKind, Storage, Type};
+
+impl<'t> Lowering<'t> {
+    pub(super) fn declaration(&mut self, node: Node<'t>) -> Vec<Stmt> {
+        let declared = node.fields(Field::Declarator).filter_map(|declarator| self.symbols.declared_by(declarator));
+        let declared: Vec<_> = declared.filter(|&id| self.symbols[id].kind == SymbolKind::Variable).collect();
+        if node.descendants().any(|part| part.kind() == Kind::StructuredBindingDeclarator) {
+            return self.structured_binding(node);
+        }
+        if declared.is_empty() || node.specifies("extern") && !node.specifies("__shared__") {
+            self.changes += 1;
+            return Vec::new();
+        }
+        if node.specifies("constexpr") && declared.iter().all(|&id| self.constant(id).is_some()) {
+            return vec![Stmt::new(StmtKind::Text(self.text_or_spelling(node)))];
+        }
+        // Spelling it finds out whether C++ can take its text.
+        for part in node.children() {
+            self.spell(part.field(Field::Declarator).filter(|_| part.kind() == Kind::InitDeclarator).unwrap_or(part));
+        }
+        self.changes += usize::from(self.is_c() && ["_Alignas", "restrict"].iter().any(|word| node.specifies(word)));
+        let defined = node.field(Field::Type).filter(|ty| !self.is_c() && ty.field(Field::Body).is_some());
+        let defined = defined.map(|ty| Stmt::new(StmtKind::Text(self.text_or_spelling(ty) + ";")));
+        defined.into_iter().chain(declared.into_iter().flat_map(|id| self.local(id))).collect()
+    }
+
+    fn local(&mut self, id: SymbolId<'t>) -> Vec<Stmt> {
+        let symbol = &self.symbols[id];
+        let (variable, ty) = (self.variable(id), self.symbol_type(id));
+        let place = symbol.declarator.unwrap_or(symbol.declaration);
+        self.check_variable(id, place);
+        self.check_type_name(symbol.declaration);
+        self.changes += usize::from(ty.is_variably_modified() || self.unit.variables[variable].name != symbol.name);
+        if symbol.declaration.specifies("static") && self.unit.variables[variable].storage != Storage::Shared {
+            self.changes += usize::from(!self.is_in_place());
+            if !ty.is_const() && !self.is_in_place() {
+                let help = "declare it at file scope, and name it in a data clause or a `declare` directive";
+                self.refuse(place, format!("the `static` variable `{}`", symbol.name), help);
+            }
+        }
+        let initial = symbol.initialiser().map(|value| self.initial_value(value, id, &ty));
+        match initial {
+            Some(value) if self.is_jumped_over(id) && (ty.is_arithmetic() || ty.is_pointer()) => {
+                self.changes += 1;
+                self.unit.variables[variable].ty = super::typing::value_type(&ty);
+                vec![Stmt::declare(variable, None), Stmt::evaluate(Expr::assign(self.unit.use_of(variable), value))]
+            }
+            initial => vec![Stmt::declare(variable, initial)],
+        }
+    }
+
+    fn check_type_name(&mut self, declaration: Node<'t>) {
+        let name =
+            declaration.field(Field::Type).filter(|ty| ty.kind() == Kind::TypeIdentifier && ty.tokens().len() == 1);
+        if let Some(name) = name.filter(|&name| self.symbols.resolve(name).is_none() && !name.word().starts_with('_')) {
+            self.check_declared(name);
+        }
+    }
+
+    /// Whether C may jump past the variable's initial value into its scope, which C++ forbids.
+    fn is_jumped_over(&self, id: SymbolId<'t>) -> bool {
+        let symbol = &self.symbols[id];
+        let is_label = |node: &Node| matches!(node.kind(), Kind::LabeledStatement | Kind::CaseStatement);
+        let block = Some(self.symbols[symbol.scope].node).filter(|block| block.kind() == Kind::CompoundStatement);
+        self.is_c()
+            && block
+                .into_iter()
+                .flat_map(Node::children)
+                .filter(is_label)
+                .any(|label| label.range().start > symbol.position)
+    }
+
+    fn initial_value(&mut self, value: Node<'t>, id: SymbolId<'t>, ty: &Type) -> Expr {
+        let declaration = self.symbols[id].declaration;
+        let specifier = declaration.field(Field::Type).map(Node::text).unwrap_or_default();
+        let is_direct = !value.tree().tokens[value.range().start - 1].is("=");
+        let takes_value =
+            ty.is_arithmetic() || ty.is_pointer() || ty.is_reference() || specifier == "auto" && is_direct;
+        if takes_value && only_argument(value) != value {
+            return self.initialiser(only_argument(value), ty);
+        }
+        if value.kind() == Kind::ArgumentList {
+            let arguments = value.children().map(|argument| self.expr(argument)).collect();
+            return self.constructed(specifier, ty.clone(), arguments);
+        }
+        let initial = self.initialiser(value, ty);
+        if is_direct && *ty.plain() == Type::Class {
+            return super::expr::enclosed(specifier, vec![initial], "", Effect::Writes, ty.clone());
+        }
+        initial
+    }
+
+    /// The names of `auto [a, b] = …` are declared by its text alone.
+    fn structured_binding(&mut self, node: Node<'t>) -> Vec<Stmt> {
+        if self.context.code == Code::Region {
+            self.refuse(node, "a structured binding", "declare a variable for each part");
+        }
+        let names = node.descendants().filter_map(|part| self.symbols.declared_by(part));
+        let variables: Vec<_> = names.map(|id| self.variable(id)).collect();
+        let value = node.field(Field::Declarator).and_then(|declarator| self.operand_at(declarator, Field::Value));
+        variables.into_iter().map(|variable| Stmt::declare(variable, value.clone())).collect()
+    }
+
+    /// A statement that declares only types or constants. C's are all declared above the kernels.
+    pub(super) fn type_declaration(&mut self, node: Node<'t>) -> Option<StmtKind> {
+        let declares_type = node.kind().is_tagged() || node.kind() == Kind::TypeDefinition;
+        if self.is_c() && declares_type {
+            self.changes += 1;
+            return None;
+        }
+        let computes =
+            node.children().find(|inner| matches!(inner.kind(), Kind::ExpressionStatement | Kind::CompoundStatement));
+        if let Some(inner) = computes {
+            return Some(StmtKind::Block(self.statement(inner)));
+        }
+        // The text of a class's definition does not take in the semicolon after it.
+        self.changes += usize::from(node.kind().is_tagged());
+        Some(StmtKind::Text(self.text_or_spelling(node) + if node.kind().is_tagged() { ";" } else { "" }))
+    }
+}

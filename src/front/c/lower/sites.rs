@@ -1,0 +1,117 @@
+//! Directives in host code.
+
+use super::{Code, Context, Lowering};
+use crate::directive::{Association, Directive, Model};
+use crate::front::c::directives::Found;
+use crate::front::c::syntax::{Field, Kind, Node};
+use crate::ir::{DataAction, HostAction, HostDirective, Quote, Site, Storage};
+use crate::report::{Diagnostic, Rule};
+
+/// Whether a declarative directive may need host code.
+pub(super) fn is_declarative_site(found: &Found) -> bool {
+    found.outline.name == "declare" || found.outline.name == "requires"
+}
+
+impl<'t> Lowering<'t> {
+    pub(super) fn lower_sites(&mut self) {
+        // The sites whose data is still there, innermost last, each with the token at which its reach ends.
+        let mut open: Vec<(usize, usize)> = Vec::new();
+        let mut region_end = 0;
+        for (&position, found) in &self.program.directives {
+            open.retain(|&(_, end)| position < end);
+            let is_declarative = found.outline.association == Association::Declarative;
+            let is_the_hosts = found.outline.device_only && found.line.model == Model::OpenMp;
+            if position >= region_end && is_the_hosts {
+                continue;
+            }
+            let is_site = position >= region_end
+                && !(found.outline.device_only || found.is_superseded)
+                && (!is_declarative || is_declarative_site(found));
+            let quote = Quote { span: self.exact_token_span(position), ..found.line.quote.clone() };
+            let Some((site, end)) = is_site.then(|| self.site(position, found)).flatten() else {
+                self.unit.consumed.push(quote);
+                continue;
+            };
+            let parent = open.last().map(|&(parent, _)| parent);
+            match site.directive.action {
+                HostAction::Data | HostAction::Declare => open.push((self.unit.sites.len(), end)),
+                HostAction::Compute(_) => region_end = end,
+                _ => {}
+            }
+            self.unit.sites.push(Site { quote, parent, ..site });
+        }
+    }
+
+    /// The site, and the token at which its reach ends.
+    fn site(&mut self, position: usize, found: &Found) -> Option<(Site, usize)> {
+        let node = self.program.tree.root().innermost(position);
+        let node = std::iter::once(node)
+            .chain(node.ancestors())
+            .find(|node| node.kind() == Kind::Directive && node.range().start == position);
+        let function = self.host_function(position);
+        let is_declarative = found.outline.association == Association::Declarative;
+        if !is_declarative && (node.is_none() || function.is_none()) {
+            self.report_lost(position, found);
+            return None;
+        }
+        let Directive::Host(directive, constructs) = self.parse_directive(position, found)? else { return None };
+        let statement = node.and_then(|node| node.field(Field::Body));
+        let scope = self.symbols[self.symbols.scope_at(position)].node;
+        let end = statement.or(function.as_ref().map(|_| scope)).map_or(position, |reach| reach.range().end);
+        let (mut body, mut prelude) = (Vec::new(), Vec::new());
+        match (&directive.action, node.zip(statement)) {
+            (HostAction::Compute(_), Some((node, statement))) if self.parses(node) => {
+                self.device_code.insert(statement);
+                self.remark_on_conditionals(statement);
+                let moved_to = self.outermost_declaration(position).map(|declaration| declaration.range().start);
+                let context = Context { code: Code::Region, body: Some(statement), moved_to, ..Context::default() };
+                (prelude, body) = self.within(context, |lowering| {
+                    (lowering.prelude(statement), lowering.governed(constructs, found, node))
+                });
+            }
+            (HostAction::Declare, _) => self.declare_on_device(&directive),
+            _ => {}
+        }
+        let (extent, quote) = (statement.map(|statement| self.exact_span(statement)), Quote::default());
+        let (directive, shared_labels) = (*directive, Vec::new());
+        Some((Site { directive, quote, extent, end: None, body, prelude, parent: None, function, shared_labels }, end))
+    }
+
+    /// Says why a directive has no place among a function's statements.
+    fn report_lost(&mut self, position: usize, found: &Found) {
+        let around = self.program.tree.root().innermost(position);
+        let broken = std::iter::once(around).chain(around.ancestors()).find(|node| node.kind() == Kind::Error);
+        match broken {
+            Some(broken) => {
+                let error = Diagnostic::error(
+                    Rule::Syntax,
+                    found.line.quote.span,
+                    "cannot parse the code around this directive",
+                );
+                self.diagnostics.push(error.with_label(broken.span().before(), "the trouble starts here"));
+            }
+            None if found.governs_statement() => self.diagnostics.push(found.lacks_statement()),
+            None => self
+                .misplaced(found, &format!("`{}` must stand among the statements of a function", found.outline.name)),
+        }
+    }
+
+    fn declare_on_device(&mut self, directive: &HostDirective) {
+        for clause in &directive.data {
+            let Some(variable) = clause.reference.variable().map(|id| &mut self.unit.variables[id]) else { continue };
+            if matches!(variable.storage, Storage::Global { .. }) {
+                (variable.declared_on_device, variable.linked) = (true, clause.action == DataAction::Link);
+            }
+        }
+    }
+
+    fn remark_on_conditionals(&mut self, statement: Node<'t>) {
+        let text = self.program.sources.text(statement.span());
+        let is_conditional =
+            |line: &str| line.trim_start().strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with("if"));
+        if text.lines().any(is_conditional) {
+            let message = "this region holds an `#if`, and its kernel has only the branch that these flags select";
+            self.diagnostics.push(Diagnostic::remark(Rule::Input, statement.span().before(), message));
+        }
+    }
+}

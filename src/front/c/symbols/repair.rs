@@ -1,0 +1,91 @@
+//! Finds where the grammars, which know no declarations, read types as values or values as types.
+
+use std::collections::HashSet;
+
+use super::{Path, SymbolKind, Symbols};
+use crate::front::c::syntax::{Field, Kind, Mask, Masks, Node, Tree};
+use crate::source::c::SystemText;
+
+impl<'t> Symbols<'t> {
+    /// Adds the masks under which the parser reads `tree`'s text rightly, and tells whether there were any.
+    pub fn repair(&self, tree: &'t Tree, system: &SystemText, masks: &mut Masks) -> bool {
+        let nodes = || tree.root().descendants();
+        let operators = nodes().filter(|node| node.role() == Some(Field::Operator));
+        let operators: HashSet<usize> = operators.map(|operator| operator.range().start).collect();
+        let mut changed = false;
+        for node in nodes() {
+            let after = node.range().end;
+            let before_angle = tree.tokens.get(after).is_some_and(|next| next.is("<")) && !operators.contains(&after);
+            let (tokens, mask) = if before_angle && self.is_compared(node) {
+                // `>` binds as `<` does, and can open nothing.
+                (after..after + 1, Mask::As(">"))
+            } else if self.is_value_read_as_type(node) {
+                (node.range(), Mask::As("0"))
+            } else if self.is_type_read_as_value(node, system) {
+                (node.range(), Mask::As("int"))
+            } else {
+                continue;
+            };
+            changed |= masks.get(tokens.start) != mask;
+            masks.set(tokens, mask);
+        }
+        changed
+    }
+
+    fn is_value(&self, name: Node<'t>) -> bool {
+        self.resolve(name).is_some_and(|symbol| self[symbol].kind.is_value() && !self[symbol].is_template())
+    }
+
+    /// Whether `<` after this node is a comparison.
+    fn is_compared(&self, name: Node<'t>) -> bool {
+        let tokens = &name.tree().tokens;
+        match name.range().start.checked_sub(1).map_or("", |before| &tokens[before].text) {
+            _ if !name.tokens().iter().all(|token| token.is_name()) || name.tokens().len() != 1 => false,
+            "template" => false,
+            "." | "->" | "::" => {
+                let namesakes = self.named(name.word());
+                let is_called =
+                    name.parent().and_then(|call| tokens.get(call.range().end)).is_some_and(|next| next.is("("));
+                let is_member = name.kind() == Kind::FieldIdentifier;
+                !namesakes.iter().any(|&symbol| self[symbol].is_template())
+                    && (namesakes
+                        .iter()
+                        .any(|&symbol| self[symbol].kind.is_value() && (is_member || !self.is_local(symbol)))
+                        || is_member && (!is_called || name.word().len() == 1))
+            }
+            _ => self.is_value(name),
+        }
+    }
+
+    fn is_value_read_as_type(&self, node: Node<'t>) -> bool {
+        node.role() == Some(Field::Type)
+            && matches!(node.kind(), Kind::TypeIdentifier | Kind::QualifiedIdentifier)
+            && self.is_value(node)
+    }
+
+    /// `(T)(x)`, `(T)-x`, `sizeof(T)`, `T (*rows)[n] = …`
+    fn is_type_read_as_value(&self, node: Node<'t>, system: &SystemText) -> bool {
+        if !matches!(node.kind(), Kind::Identifier | Kind::QualifiedIdentifier | Kind::TemplateFunction) {
+            return false;
+        }
+        let follows = |offset: usize, text: &str| {
+            node.tree().tokens.get(node.range().end + offset).is_some_and(|token| token.is(text))
+        };
+        let starts_here = |outer: &Node| outer.range().start == node.range().start;
+        let outermost = node.ancestors().take_while(starts_here).last().unwrap_or(node);
+        let begins_statement = outermost.kind() == Kind::ExpressionStatement;
+        let is_enclosed = node.parent().is_some_and(|parent| parent.kind() == Kind::ParenthesizedExpression);
+        let declares = follows(0, "*") || follows(0, "&") || follows(0, "(") && follows(1, "*");
+        (is_enclosed || begins_statement && declares) && self.names_type(node, system)
+    }
+
+    /// Whether a name node names a type, of the user's or of a system header.
+    pub fn names_type(&self, name: Node<'t>, system: &SystemText) -> bool {
+        let path = Path::new(name.tokens());
+        match self.resolve(name) {
+            Some(symbol) => self[symbol].kind.is_type(),
+            None if self.named(&path.name).iter().any(|&symbol| self[symbol].kind == SymbolKind::Function) => false,
+            None => path.name == "bool" || path.name == "_Bool" || system.typedef(&path.name).is_some(),
+        }
+    }
+}
