@@ -3,6 +3,7 @@
 
 #include "pragmalift/atomic.cuh"
 #include "pragmalift/capture.cuh"
+#include "pragmalift/complex.cuh"
 #include "pragmalift/global.cuh"
 #include "pragmalift/launch.cuh"
 #include "pragmalift/query.cuh"

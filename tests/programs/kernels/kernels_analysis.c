@@ -1,0 +1,78 @@
+// `kernels` runs in parallel only what it can prove, so each region gives what its statements give in order.
+#include <string.h>
+
+#include "check.h"
+
+enum { N = 97, SIZE = N * N };
+
+// Defines `name` as a region and `name##_in_order` as the same statements on the host.
+#define BOTH(name, ...) \
+  static double name(int n, double *a, double *b) { \
+    double result = 1; \
+    _Pragma("acc kernels") { __VA_ARGS__ } \
+    return result; \
+  } \
+  static double name##_in_order(int n, double *a, double *b) { \
+    double result = 1; \
+    __VA_ARGS__ \
+    return result; \
+  }
+
+BOTH(shifted_copy, for (int i = 0; i < n * n - 9; i++) a[i] = b[i] + 1;)
+BOTH(recurrence, for (int i = 1; i < n * n - 9; i++) a[i] = a[i - 1] + b[i];)
+BOTH(wavefront, for (int j = 1; j < n - 1; j++) for (int i = 0; i < n; i++) a[j * n + i] = a[(j - 1) * n + i] + b[j * n + i];)
+BOTH(interleaved, for (int i = 0; i < n; i++) a[2 * i] = a[2 * i + 1] + b[0];)
+BOTH(overlong_rows, for (int j = 0; j < n - 2; j++) for (int i = 0; i <= n; i++) a[j * n + i] += j;)
+BOTH(found_reductions, double most = 0; for (int i = 0; i < n * n - 9; i++) { result += a[i]; if (b[i] > most) most = b[i]; } result += most;)
+BOTH(last_value, for (int j = 0; j < n - 1; j++) for (int i = 0; i < n; i++) { result = b[j * n + i]; a[j * n + i] = 2 * result; })
+BOTH(conditional_value, for (int i = 0; i < n * n - 9; i++) if (a[i] == 3) result = i;)
+BOTH(early_exit, int i; for (i = 0; i < n * n - 9; i++) { if (b[i] == 12) break; a[i] = -1; } result = i;)
+BOTH(time_loop, for (int step = 0; step < 3; step++) {
+  const int inner = n * n - 10 - step;
+  double scale = a[step];
+  for (int i = 4; i < inner; i++) b[i] = a[i] + scale;
+  for (int i = 4; i < inner; i++) a[i] = b[i + 1] - step;
+  result += scale;
+})
+BOTH(until_small, while (result < 40) { for (int i = 0; i < n; i++) a[i] += 1; result += a[n - 1] + 1; })
+
+typedef double Work(int, double *, double *);
+
+// `apart` is how far the second array starts from the first.
+static void compare(Work *region, Work *in_order, int apart, int line) {
+  static double got[2 * SIZE], expected[2 * SIZE];
+  for (int i = 0; i < 2 * SIZE; i++) got[i] = expected[i] = i * 31 % 13;
+  double result;
+  const int is_split = apart == SIZE;
+#pragma acc data copy(got[0 : is_split ? SIZE : 2 * SIZE]) copy(got[SIZE : is_split ? SIZE : 0])
+  result = region(N, got + (apart < 0 ? -apart : 0), got + (apart > 0 ? apart : 0));
+  const double wanted = in_order(N, expected + (apart < 0 ? -apart : 0), expected + (apart > 0 ? apart : 0));
+  if (result != wanted || memcmp(got, expected, sizeof got)) printf("line %d differs with arrays %d apart\n", line, apart), failures++;
+}
+
+#define COMPARE(name) for (int at = 0; at < 3; at++) compare(name, name##_in_order, (int[]){SIZE, 3, -3}[at], __LINE__)
+
+static void bounds_from_subscripts(int n, const double *from, double *to) {
+#pragma acc kernels
+  for (int i = 1; i < n - 1; i++) to[i] = from[i - 1] + from[i + 1];
+}
+
+int main(void) {
+  COMPARE(shifted_copy);
+  COMPARE(recurrence);
+  COMPARE(wavefront);
+  COMPARE(interleaved);
+  COMPARE(overlong_rows);
+  COMPARE(found_reductions);
+  COMPARE(last_value);
+  COMPARE(conditional_value);
+  COMPARE(early_exit);
+  COMPARE(time_loop);
+  COMPARE(until_small);
+
+  double from[N], to[N] = {0};
+  for (int i = 0; i < N; i++) from[i] = i;
+  bounds_from_subscripts(N, from, to);
+  for (int i = 0; i < N; i++) EXPECT(to[i] == (i == 0 || i == N - 1 ? 0 : 2 * i));
+  return verdict();
+}
