@@ -17,7 +17,8 @@ struct is_closure<T, decltype(void(&std::remove_reference_t<T>::pl_on_device))> 
 // The address of an object, whatever its class does with operator&.
 template <class T> const volatile void *bytes_of(T &object) { return __builtin_addressof(object); }
 
-template <class T> constexpr bool is_data_pointer = std::is_pointer_v<T> && !std::is_function_v<std::remove_pointer_t<T>>;
+template <class T>
+constexpr bool is_data_pointer = std::is_pointer_v<T> && !std::is_function_v<std::remove_pointer_t<T>>;
 
 // A value as a kernel needs it: a pointer takes its target's device address where there is one, and a closure has all
 // of its captures treated so. Call it between pl_begin and pl_end.
@@ -33,7 +34,7 @@ template <class T> decltype(auto) on_device(const T &value, const char *name) {
 
 // What a capture by reference is bound to on the device. A pointer or a closure holds host addresses, so the kernel
 // gets a translated copy of it; anything else follows the implicit data rule.
-template <class T> T &bound_on_device(T &variable, const char *name, int flags = PL_TO_FROM) {
+template <class T> T &bound_on_device(T &variable, const char *name, int flags) {
   if constexpr (is_closure<T>::value || is_data_pointer<T>) {
     const auto copy = on_device(variable, name);
     return *static_cast<T *>(pl_scratch(&copy, sizeof copy));
@@ -45,25 +46,26 @@ template <class T> T &bound_on_device(T &variable, const char *name, int flags =
 
 // The device copy of the object that `this` points to, with those of `members` attached that are pointers.
 template <class T, class... Members> T *object_on_device(T *self, const Members &...members) {
-  T &object = bound_on_device(*self, "this");
+  T &object = bound_on_device(*self, "this", PL_TO_FROM);
   ((is_data_pointer<Members> ? pl_attach("this", bytes_of(members), sizeof(void *)) : void()), ...);
   return __builtin_addressof(object);
 }
 
-// The types that a closure holds for `[x]` and `[&x]`, given `decltype(x)`, and for `[x = value]`.
-template <class T> using Copied = std::conditional_t<std::is_function_v<std::remove_reference_t<T>>, T, std::remove_reference_t<T>>;
-template <class T> using Referred = std::remove_reference_t<T>;
-template <class T> using Decayed = std::decay_t<T>;
+// What a capture by value holds, given `decltype` of its variable.
+template <class T>
+using Copied = std::conditional_t<std::is_function_v<std::remove_reference_t<T>>, T, std::remove_reference_t<T>>;
 
 // An array captured by value, which only a class can be initialised with.
-template <class Array> struct ArrayCopy {
-  std::remove_cv_t<Array> elements;
+template <class Variable> struct ArrayCopy {
+  using Array = std::remove_cv_t<std::remove_reference_t<Variable>>;
+  Array elements;
 
   __host__ __device__ ArrayCopy(const Array &source) { copy(elements, source); }
 
  private:
   template <class T> __host__ __device__ static void copy(T &target, const T &source) { target = source; }
-  template <class T, size_t length> __host__ __device__ static void copy(T (&target)[length], const T (&source)[length]) {
+  template <class T, size_t length>
+  __host__ __device__ static void copy(T (&target)[length], const T (&source)[length]) {
     for (size_t index = 0; index < length; index++) copy(target[index], source[index]);
   }
 };

@@ -1,5 +1,6 @@
 //! C, C++ and CUDA to IR: tokens, then a tree, then scopes, then the code that runs on the device.
 
+mod cxx;
 mod directives;
 mod library;
 mod lower;

@@ -1,5 +1,6 @@
 //! Lowers directives, and the code that they put on the device, to IR. Host code is never lowered.
 
+mod adapt;
 mod calls;
 mod clauses;
 mod comments;
@@ -65,6 +66,8 @@ pub(super) struct Lowering<'t> {
     marks: IndexMap<SymbolId<'t>, Mark<'t>>,
     reductions: Vec<ReductionDeclaration>,
     declared: Declared,
+    /// The declaration that brings back each name of a hoisted type.
+    stand_ins: HashMap<SymbolId<'t>, String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -92,6 +95,8 @@ struct Context<'t> {
     bindings: Vec<(&'static str, VariableId)>,
     /// How many of the next nested loops a directive governs.
     governed_loops: usize,
+    /// The class that the region names, and that its kernel therefore takes as a template parameter.
+    owner: Option<SymbolId<'t>>,
 }
 
 impl<'t> Lowering<'t> {
@@ -120,16 +125,22 @@ impl<'t> Lowering<'t> {
             marks,
             reductions,
             declared,
+            stand_ins: HashMap::new(),
         }
     }
 
     pub fn run(mut self) -> Outcome {
         self.read_declarative_directives();
+        if !self.is_c() {
+            self.adapt_cxx();
+        }
         self.lower_sites();
         self.lower_marked();
         self.lower_pending();
         if self.is_c() {
             self.unit.declarations = self.declarations();
+        } else {
+            self.respell_device_code();
         }
         inherit_defaults(&mut self.unit);
         let diagnostics = self.diagnostics.into_iter().unique_by(|found| (found.span, found.message.clone()));

@@ -21,13 +21,18 @@ fn needs_constant(name: Node) -> bool {
 impl<'t> Lowering<'t> {
     pub(super) fn prelude(&mut self, region: Node<'t>) -> Vec<Stmt> {
         let mut declarations = BTreeMap::new();
+        let mut stand_ins = BTreeMap::new();
         let mut unread = vec![region];
         while let Some(node) = unread.pop() {
             for name in node.descendants().filter(|name| name.children().next().is_none() && name.tokens().len() == 1) {
                 let follows_qualifier = name.range().start > 0 && name.tree().tokens[name.range().start - 1].is("::");
                 let is_name = name.kind() != Kind::FieldIdentifier && !follows_qualifier;
                 let Some(id) = self.symbols.lookup(name.word(), name.position()).filter(|_| is_name) else { continue };
-                if let Some(declaration) = self.repeated_declaration(id, region, node != region || needs_constant(name))
+                if let Some(text) = self.stand_in(id, region) {
+                    self.context.repeated.insert(id);
+                    stand_ins.insert(self.symbols[id].position, text);
+                } else if let Some(declaration) =
+                    self.repeated_declaration(id, region, node != region || needs_constant(name))
                     && declarations.insert(declaration.range().start, declaration).is_none()
                 {
                     let declared = declaration.descendants().filter_map(|part| self.symbols.declared_by(part));
@@ -42,7 +47,12 @@ impl<'t> Lowering<'t> {
             usings.filter(|using| using.position() < region.position()).map(|&using| (using.position(), using)),
         );
         let texts: Vec<_> = declarations.into_values().map(|declaration| self.repeated_text(declaration)).collect();
-        self.own_namespace(region).into_iter().chain(texts).map(|text| Stmt::new(StmtKind::Text(text))).collect()
+        self.own_namespace(region)
+            .into_iter()
+            .chain(stand_ins.into_values())
+            .chain(texts)
+            .map(|text| Stmt::new(StmtKind::Text(text)))
+            .collect()
     }
 
     /// The declaration to repeat for a symbol, if the kernel would not see it.

@@ -121,7 +121,7 @@ impl<'t> Lowering<'t> {
                 lowering.within(context, |lowering| lowering.parses(body).then(|| lowering.body(Some(body))))
             });
             self.unit.routines[routine].body = statements;
-            let holds_directives = self.program.directives.range(body.range()).next().is_some();
+            let holds_directives = self.holds_directives(body);
             // C++ that stays as it is written needs no understanding, only a compiler.
             faults.retain(|fault| self.is_c() || holds_directives || fault.rule == Rule::Unsupported);
             if is_certain {

@@ -48,7 +48,7 @@ impl<'t> Lowering<'t> {
         let node = std::iter::once(node)
             .chain(node.ancestors())
             .find(|node| node.kind() == Kind::Directive && node.range().start == position);
-        let function = self.host_function(position);
+        let mut function = self.host_function(position);
         let is_declarative = found.outline.association == Association::Declarative;
         if !is_declarative && (node.is_none() || function.is_none()) {
             self.report_lost(position, found);
@@ -65,9 +65,14 @@ impl<'t> Lowering<'t> {
                 self.remark_on_conditionals(statement);
                 let moved_to = self.outermost_declaration(position).map(|declaration| declaration.range().start);
                 let context = Context { code: Code::Region, body: Some(statement), moved_to, ..Context::default() };
-                (prelude, body) = self.within(context, |lowering| {
-                    (lowering.prelude(statement), lowering.governed(constructs, found, node))
+                let owner;
+                (prelude, body, owner) = self.within(context, |lowering| {
+                    (lowering.prelude(statement), lowering.governed(constructs, found, node), lowering.context.owner)
                 });
+                if let Some((class, function)) = owner.zip(function.as_mut()) {
+                    let name = &self.symbols[class].name;
+                    function.template_parameters.insert(0, (format!("class {name}"), name.clone()));
+                }
             }
             (HostAction::Declare, _) => self.declare_on_device(&directive),
             _ => {}

@@ -262,9 +262,12 @@ impl<'t> Lowering<'t> {
             && self.context.code == Code::Region
             && !self.context.repeated.contains(&symbol)
             && !Path::new(name.tokens()).is_qualified();
-        let text = match self.symbols[self.symbols[symbol].scope].owner {
+        let text = match () {
             _ if self.is_c() => self.device_name(symbol),
-            Some(class) if loses_class => format!("{}::{}", self.class_spelling(class, name.position()), name.text()),
+            _ if loses_class && let Some(owner) = self.owner(name.position()) => {
+                let keyword = if Path::new(name.tokens()).has_arguments { "template " } else { "" };
+                format!("{owner}::{keyword}{}", name.text())
+            }
             _ => name.text(),
         };
         self.changes += usize::from(text != name.text());

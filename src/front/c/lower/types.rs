@@ -212,6 +212,15 @@ impl<'t> Lowering<'t> {
         let is_keywords = tokens.iter().all(Token::is_name) && !specifier.kind().is_tagged();
         let spelling = specifier.text();
         let meaning = match symbol.filter(|&id| self.symbols[id].kind.is_type()) {
+            // A prelude brings back the name by which a region knows a nested type.
+            Some(id)
+                if !self.is_c()
+                    && self.symbols[id].kind.is_tag()
+                    && self.symbols.scope_kind(id) == ScopeKind::Class
+                    && !specifier.kind().is_tagged() =>
+            {
+                self.symbol_type(id)
+            }
             Some(id) if !Path::new(tokens).has_arguments || specifier.kind().is_tagged() => {
                 return self.type_named_by(id);
             }

@@ -1,0 +1,80 @@
+//! The edits made so far, and the user's text as they leave it.
+
+use std::fmt::Display;
+
+use bstr::ByteSlice;
+
+use crate::ir::Above;
+use crate::source::{Edit, Sources, Span, apply_edits};
+
+pub struct Draft<'a> {
+    pub sources: &'a Sources,
+    pub edits: Vec<Edit>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(sources: &'a Sources, edits: Vec<Edit>) -> Self {
+        Self { sources, edits }
+    }
+
+    /// Adds edits that come before any other insertion at the same place.
+    pub fn prepend(&mut self, edits: Vec<Edit>) {
+        self.edits.splice(0..0, edits);
+    }
+
+    /// An edit that puts whole lines before the text at `place`, indented as that is.
+    pub fn lines_before(&self, place: Span, lines: &str) -> Edit {
+        let file = &self.sources[place.file];
+        let indentation = file.indentation_at(place.start);
+        let column = place.start - file.line_range(file.line_of(place.start)).start;
+        let lines = indent(lines, "", &indentation);
+        let text = match indentation.split_at_checked(column) {
+            Some((passed, rest)) => format!("{rest}{lines}\n{passed}"),
+            None => format!("\n{indentation}{lines}\n{indentation}"),
+        };
+        Edit::new(place.before(), text)
+    }
+
+    /// An edit that defines a type at namespace scope.
+    pub fn define(&self, above: Above, definition: impl Display) -> Edit {
+        let (open, close) = if above.internal { ("namespace {\n", "\n}  // namespace") } else { ("", "") };
+        self.lines_before(above.span, &format!("{open}{definition}{close}\n"))
+    }
+
+    pub fn insert_lines(&mut self, place: Span, lines: &str) {
+        self.edits.push(self.lines_before(place, lines));
+    }
+
+    /// The text of `span` with the edits inside it. Its later lines are indented for a first line that has `indentation`.
+    pub fn text(&self, span: Span, indentation: &str) -> String {
+        let file = &self.sources[span.file];
+        let mut excerpts = Sources::default();
+        let excerpt = excerpts.add(file.path.clone(), file.bytes[span.range()].to_vec());
+        let inside = self.edits.iter().filter(|edit| span.contains(edit.span) && edit.span != span.after());
+        let shifted = |edit: &Edit| {
+            Edit::new(Span::new(excerpt, edit.span.start - span.start..edit.span.end - span.start), &edit.text)
+        };
+        let inside: Vec<Edit> = inside.map(shifted).collect();
+        let text = apply_edits(&excerpts[excerpt], &inside).to_str_lossy().replace("\r\n", "\n");
+        indent(&text, &file.indentation_at(span.start), indentation)
+    }
+
+    /// Replaces `span`, and the edits inside it, which have moved with its text.
+    pub fn replace(&mut self, span: Span, text: String) {
+        self.edits.retain(|edit| !span.contains(edit.span) || edit.span == span.before() || edit.span == span.after());
+        self.edits.push(Edit::new(span, text));
+    }
+}
+
+/// Changes the indentation of every line but the first from `old` to `new`.
+pub fn indent(text: &str, old: &str, new: &str) -> String {
+    // Blanks in a string that spans lines are part of its value.
+    if text.contains("R\"") || text.contains("\\\n") {
+        return text.to_owned();
+    }
+    let moved = text.split_inclusive('\n').enumerate().map(|(index, line)| match line.strip_prefix(old) {
+        Some(rest) if index > 0 && !rest.trim().is_empty() => format!("{new}{rest}"),
+        _ => line.to_owned(),
+    });
+    moved.collect()
+}

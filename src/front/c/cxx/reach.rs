@@ -1,0 +1,254 @@
+//! Everything that device code may run: functions that it names, members that it uses without naming them, and lambdas
+//! that are passed to it.
+
+use std::collections::HashSet;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::fitness::{Fitness, Judge};
+use super::mention::{Meaning, Mention};
+use super::trace::{Arrival, Origin, Tracer};
+use super::uses::Uses;
+use crate::front::c::symbols::{CONSTRUCTOR, SymbolId, SymbolKind};
+use crate::front::c::syntax::{Field, Kind, Node};
+use crate::front::c::{Program, listed};
+use crate::report::Diagnostic;
+use crate::source::c::lex;
+
+/// Members that a range-based `for` and a structured binding call.
+const IMPLIED_NAMES: [&str; 3] = ["begin", "end", "get"];
+
+#[derive(Default)]
+pub struct Reach<'t> {
+    /// The bodies of compute regions.
+    pub regions: Vec<Node<'t>>,
+    /// Each by its definition where there is one.
+    pub functions: IndexMap<SymbolId<'t>, Fitness>,
+    /// Those that are made outside the device code that calls them.
+    pub lambdas: IndexMap<Node<'t>, Fitness>,
+    /// The classes and enumerations of which device code may hold values.
+    pub types: IndexSet<SymbolId<'t>>,
+    /// Regions, functions and lambdas alike.
+    pub code: Vec<Node<'t>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub struct Search<'p, 't> {
+    program: &'p Program<'t>,
+    judge: Judge<'p, 't>,
+    tracer: Tracer<'p, 't>,
+    reach: Reach<'t>,
+    /// Code whose names are still to be read, and whether what it takes from outside comes from the host.
+    pending: Vec<(Node<'t>, bool)>,
+    /// Symbols that a type's declaration names.
+    parts: Vec<SymbolId<'t>>,
+    members_named: IndexSet<&'t str>,
+    operators: HashSet<String>,
+}
+
+impl<'p, 't> Search<'p, 't> {
+    /// `marked` are the functions that a directive gives to the device.
+    pub fn run(program: &'p Program<'t>, uses: &'p Uses<'t>, marked: &[SymbolId<'t>]) -> Reach<'t> {
+        let (judge, tracer) = (Judge::new(program), Tracer::new(program, uses));
+        let (reach, pending, parts, members_named, operators) = Default::default();
+        let mut search = Self { program, judge, tracer, reach, pending, parts, members_named, operators };
+        search.seed(marked);
+        while !search.pending.is_empty() {
+            while let Some((code, is_entry)) = search.pending.pop() {
+                search.read(code, is_entry);
+            }
+            search.members_of_types();
+        }
+        search.reach
+    }
+
+    fn seed(&mut self, marked: &[SymbolId<'t>]) {
+        let program = self.program;
+        for node in program.tree.root().descendants() {
+            let directive = program.directives.get(&node.range().start).filter(|_| node.kind() == Kind::Directive);
+            if let Some(body) = directive.filter(|found| found.outline.offloads).and(node.field(Field::Body)) {
+                self.reach.regions.push(body);
+                self.enter(body, true);
+            } else if node.kind() == Kind::FunctionDefinition && node.specifies("__global__") {
+                node.field(Field::Body).into_iter().for_each(|body| self.enter(body, true));
+            } else if node.kind() == Kind::FunctionDefinition && node.specifies("__device__") {
+                self.pending.push((node, false));
+            }
+        }
+        for (&position, found) in &program.directives {
+            if found.line.text.contains("reduction") {
+                self.reduction(&found.line.text, position);
+            }
+        }
+        marked.iter().for_each(|&function| self.take_best(vec![function], Fitness::Doubtful));
+    }
+
+    /// Code that is on the device whatever it holds.
+    fn enter(&mut self, code: Node<'t>, is_entry: bool) {
+        let faults = self.judge.findings(code.range()).into_iter().rev().filter_map(|fitness| match fitness {
+            Fitness::Unfit(fault) => Some(fault.diagnostic()),
+            _ => None,
+        });
+        self.reach.diagnostics.extend(faults);
+        self.pending.push((code, is_entry));
+    }
+
+    /// The text of a reduction names the operators, types and functions that combine its values.
+    fn reduction(&mut self, text: &str, position: usize) {
+        let is_declaration = text.trim_start().starts_with("declare");
+        for token in lex(text) {
+            let symbol = self.program.symbols.lookup(&token.text, position).filter(|_| is_declaration);
+            symbol.into_iter().for_each(|symbol| self.named(symbol, false));
+            self.operators.extend([format!("{}=", token.text), token.text]);
+        }
+    }
+
+    fn read(&mut self, code: Node<'t>, is_entry: bool) {
+        self.reach.code.push(code);
+        self.operators.extend(code.tokens().iter().filter(|token| !token.is_name()).map(|token| token.text.clone()));
+        if code.descendants().any(|it| matches!(it.kind(), Kind::ForRangeLoop | Kind::StructuredBindingDeclarator)) {
+            self.members_named.extend(IMPLIED_NAMES);
+        }
+        for mention in self.program.mentions(code.range()) {
+            match mention.meaning {
+                Meaning::Symbol(symbol) if self.program.symbols[symbol].position == mention.position() => {}
+                Meaning::Symbol(symbol) => self.named(symbol, is_entry && !self.program.declares_within(code, symbol)),
+                Meaning::Member => _ = self.members_named.insert(mention.name),
+                Meaning::This | Meaning::Foreign(_) => {}
+            }
+            if is_entry {
+                self.own_object(&mention);
+            }
+        }
+    }
+
+    /// A region or a lambda in a member function brings the object with it.
+    fn own_object(&mut self, mention: &Mention<'t>) {
+        let program = self.program;
+        let function = program.symbols.function_at(mention.position());
+        let Some(class) = function.and_then(|function| program.class_of(function)) else { return };
+        if matches!(mention.meaning, Meaning::This) {
+            self.hold(class);
+        } else if program.word(mention.tokens.start.wrapping_sub(2)) == "this" {
+            program.symbols.member(class, mention.name).into_iter().for_each(|member| self.named(member, true));
+        }
+    }
+
+    fn named(&mut self, symbol: SymbolId<'t>, is_from_host: bool) {
+        let program = self.program;
+        match program.symbols[symbol].kind {
+            SymbolKind::Function => self.take_best(program.candidates(symbol), Fitness::Doubtful),
+            SymbolKind::Class | SymbolKind::Enum | SymbolKind::Alias => self.trace(symbol, Arrival::Types),
+            _ if is_from_host => self.trace(symbol, Arrival::Certain),
+            SymbolKind::Variable if program.is_member(symbol) => self.trace(symbol, Arrival::Possible),
+            SymbolKind::Variable if !program.symbols.is_local(symbol) => self.trace(symbol, Arrival::Certain),
+            _ => {}
+        }
+    }
+
+    fn trace(&mut self, symbol: SymbolId<'t>, arrival: Arrival) {
+        for (origin, arrival) in self.tracer.trace(symbol, arrival) {
+            match origin {
+                Origin::Type(ty) => self.hold(ty),
+                Origin::Lambda(lambda) if arrival > Arrival::Types => self.lambda(lambda, arrival),
+                Origin::Function(_, position) if arrival == Arrival::Certain => {
+                    let (span, what) = (self.program.tree.tokens[position].span, "passing a function to a kernel");
+                    let help = "its address means nothing on a GPU; pass a lambda that calls it";
+                    self.reach.diagnostics.push(Diagnostic::unsupported(span, what, help));
+                }
+                Origin::Function(function, _) if arrival == Arrival::Possible => {
+                    self.take_best(self.program.candidates(function), Fitness::Fit);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn lambda(&mut self, lambda: Node<'t>, arrival: Arrival) {
+        let start = lambda.field(Field::Captures).map_or(lambda.range().start, |captures| captures.range().end);
+        match self.judge.code(start..lambda.range().end) {
+            Fitness::Unfit(_) if arrival < Arrival::Certain => {}
+            fitness if !self.reach.lambdas.contains_key(&lambda) => {
+                self.reach.lambdas.insert(lambda, fitness);
+                let captures = lambda.field(Field::Captures).into_iter().flat_map(Node::children);
+                let initialised: Vec<_> = captures.filter_map(|it| self.program.symbols.declared_by(it)).collect();
+                initialised.into_iter().for_each(|capture| self.trace(capture, arrival));
+                lambda.field(Field::Declarator).into_iter().for_each(|it| self.pending.push((it, true)));
+                lambda.field(Field::Body).into_iter().for_each(|body| self.enter(body, true));
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes those of the functions that are fit, or failing that the best of them that are no worse than `worst`.
+    fn take_best(&mut self, functions: Vec<SymbolId<'t>>, worst: Fitness) {
+        let judged: Vec<_> = functions.into_iter().map(|function| (self.judge.symbol(function), function)).collect();
+        let Some(best) = judged.iter().map(|(fitness, _)| fitness.clone()).min() else { return };
+        let limit = best.max(Fitness::DeviceOnly).min(worst.max(Fitness::DeviceOnly));
+        for (fitness, function) in judged.into_iter().filter(|(fitness, _)| *fitness <= limit) {
+            let declaration = self.program.symbols[function].declaration;
+            if !declaration.specifies("__global__") && self.reach.functions.insert(function, fitness).is_none() {
+                self.pending.push((declaration, false));
+            }
+        }
+    }
+
+    fn hold(&mut self, ty: SymbolId<'t>) {
+        let program = self.program;
+        for ty in program.symbols.redeclarations(ty) {
+            if self.reach.types.insert(ty) {
+                let bases = program.symbols[ty].declaration.child(Kind::BaseClassClause).map(Node::range);
+                let fields = program.members(ty).iter().filter(|&&it| program.symbols[it].kind == SymbolKind::Variable);
+                let named = fields.map(|&field| program.specifiers(field)).chain(bases);
+                self.parts.extend(named.flat_map(|range| program.mentions(range)).filter_map(|it| it.symbol()));
+            }
+        }
+    }
+
+    /// Takes the members of the types held so far that the code read so far may use.
+    fn members_of_types(&mut self) {
+        let program = self.program;
+        while let Some(part) = self.parts.pop() {
+            if program.symbols[part].kind.is_tag() || program.symbols[part].kind == SymbolKind::Alias {
+                self.trace(part, Arrival::Types);
+            }
+        }
+        for name in self.members_named.clone() {
+            let mut members = program.members_named(name);
+            members.retain(|&member| program.class_of(member).is_some_and(|class| self.reach.types.contains(&class)));
+            self.take_best(program.definitions(members.iter().copied()), Fitness::Doubtful);
+            let others = members.into_iter().filter(|&it| program.symbols[it].kind != SymbolKind::Function);
+            others.for_each(|member| self.named(member, false));
+        }
+        let implied = program.symbols.iter().map(|(id, _)| id).filter(|&id| self.may_be_implied(id));
+        for function in program.definitions(implied) {
+            self.take_best(vec![function], Fitness::Fit);
+        }
+        if self.pending.is_empty() && !self.parts.is_empty() {
+            self.members_of_types();
+        }
+    }
+
+    /// Whether the code read so far may call a function without naming it.
+    fn may_be_implied(&self, id: SymbolId<'t>) -> bool {
+        let (program, function) = (self.program, &self.program.symbols[id]);
+        let is_used = match function.name.strip_prefix("operator") {
+            _ if function.kind != SymbolKind::Function => false,
+            Some(symbol) if symbol.starts_with(|first: char| first.is_ascii_punctuation() && first != '_') => {
+                listed("() [] * ++ != == >>", symbol) || self.operators.contains(symbol)
+            }
+            _ => {
+                let is_conversion = function.declaration.tokens().iter().take(8).any(|token| token.is("operator"));
+                is_conversion || function.name == CONSTRUCTOR || function.name.starts_with('~')
+            }
+        };
+        is_used
+            && match program.class_of(id) {
+                Some(class) => self.reach.types.contains(&class),
+                None => function.parameters().into_iter().flat_map(|it| program.mentions(it.range())).any(|mention| {
+                    let ty = mention.symbol().and_then(|ty| program.symbols[program.symbols.members_of(ty)?].owner);
+                    ty.is_some_and(|ty| self.reach.types.contains(&ty))
+                }),
+            }
+    }
+}
