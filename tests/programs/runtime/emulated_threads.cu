@@ -103,6 +103,7 @@ int main() {
   CHECK(cudaGetLastError() != cudaSuccess);
   warps<<<dim3(1, 65536), 1>>>();
   CHECK(cudaGetLastError() != cudaSuccess);
+  CHECK(cudaEventDestroy(filled) == cudaSuccess && cudaStreamDestroy(first) == cudaSuccess);
   CHECK(cudaFree(values) == cudaSuccess && cudaDeviceSynchronize() == cudaSuccess);
 
   int on_device = -1;
