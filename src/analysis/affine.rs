@@ -42,6 +42,10 @@ impl Affine {
         Self::default().with(Term { coefficient: value, factors: Vec::new() })
     }
 
+    pub fn variable(id: VariableId) -> Self {
+        Self::atom(&Expr::new(ExprKind::Variable(id), Type::Unknown))
+    }
+
     pub fn atom(expr: &Expr) -> Self {
         Self { terms: vec![Term { coefficient: 1, factors: vec![expr.clone()] }] }
     }

@@ -36,7 +36,9 @@ impl Facts<'_> {
                 aliasing.testable.remove(&pointer);
             }
             let is_kept = matches!(access.usage, Use::Escape | Use::Show);
-            aliasing.escaped.extend(access.root.filter(|_| is_kept));
+            aliasing.escaped.extend(
+                access.root.filter(|id| is_kept && (access.reach == Reach::Own || self.unit.variables[*id].unaliased)),
+            );
         }
         for stmt in body {
             stmt.walk(&mut |inner| {

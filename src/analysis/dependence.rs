@@ -2,7 +2,7 @@
 
 use super::affine::Affine;
 use super::alias::{Aliasing, Overlap};
-use super::subscripts::{Selector, Touch, Touches};
+use super::subscripts::{Selector, Sweep, Touch, Touches};
 use super::{Facts, Reach, Use, Variables, declared_in, ends_early};
 use crate::ir::{Expr, Loop, ReductionOperator, Stmt, VariableId};
 
@@ -74,6 +74,7 @@ impl Facts<'_> {
             return Some(Dependence::EarlyExit);
         }
         let touches = self.touches(&counted.body);
+        let sweep = Sweep::of(counted, &Default::default());
         let declared = declared_in(&counted.body);
         let is_private = |touch: &&Touch| {
             touch.access.root.is_some_and(|root| {
@@ -86,8 +87,19 @@ impl Facts<'_> {
                                 && !self.unit.variables[root].ty.is_array())
             })
         };
-        let shared: Vec<&Touch> =
-            touches.all.iter().filter(|touch| touch.access.usage != Use::Escape && !is_private(touch)).collect();
+        // Reading a pointer is no use of what it points to.
+        let is_fixed = |touch: &&Touch| {
+            touch.access.usage == Use::Read
+                && touch
+                    .access
+                    .whole()
+                    .is_some_and(|id| self.unit.variables[id].ty.is_pointer() && !touches.varying.contains(&id))
+        };
+        let shared: Vec<&Touch> = touches
+            .all
+            .iter()
+            .filter(|touch| touch.access.usage != Use::Escape && !is_private(touch) && !is_fixed(touch))
+            .collect();
         for written in shared.iter().filter(|touch| touch.access.usage.writes()) {
             let Some(first) = written.access.place else { return Some(Dependence::Call) };
             for other in shared.iter().filter(|other| !(written.access.atomic && other.access.atomic)) {
@@ -101,7 +113,7 @@ impl Facts<'_> {
                     if self.overlap(written, other, aliasing) > assumed_absent {
                         return Some(Dependence::Alias(pair().0, pair().1));
                     }
-                } else if !are_apart(written, other, counted.index, &touches) {
+                } else if !are_apart(written, other, &sweep, &touches) {
                     return Some(Dependence::Memory(pair().0, pair().1));
                 }
             }
@@ -116,7 +128,8 @@ impl Facts<'_> {
 }
 
 /// Whether two touches with one root never meet in different iterations over `index`.
-fn are_apart(first: &Touch, second: &Touch, index: VariableId, touches: &Touches) -> bool {
+fn are_apart(first: &Touch, second: &Touch, sweep: &Sweep, touches: &Touches) -> bool {
+    let index = sweep.index;
     let is_exact = |touch: &Touch| {
         !matches!(touch.access.usage, Use::Lend | Use::Show)
             || touch.path.last().is_some_and(|step| matches!(step.selector, Selector::Member(_)))
@@ -132,7 +145,7 @@ fn are_apart(first: &Touch, second: &Touch, index: VariableId, touches: &Touches
             [first, second].iter().any(|touch| touch.path[depth + 1..].iter().any(|step| step.follows_pointer));
         let (parts, is_same) = match (&one.selector, &other.selector) {
             (Selector::Subscripts(ones), Selector::Subscripts(others)) => (
-                ones.iter().zip(others).any(|(one, other)| differ(one, first, other, second, index, touches)),
+                ones.iter().zip(others).any(|(one, other)| differ(one, first, other, second, sweep, touches)),
                 ones == others && ones.iter().all(|form| touches.is_invariant(form) && !form.mentions(index)),
             ),
             (one, other) => (one != other, one == other),
@@ -146,7 +159,8 @@ fn are_apart(first: &Touch, second: &Touch, index: VariableId, touches: &Touches
 }
 
 /// Whether two subscripts are never equal in different iterations.
-fn differ(one: &Affine, first: &Touch, other: &Affine, second: &Touch, index: VariableId, touches: &Touches) -> bool {
+fn differ(one: &Affine, first: &Touch, other: &Affine, second: &Touch, sweep: &Sweep, touches: &Touches) -> bool {
+    let index = sweep.index;
     let parts = |form: &Affine, touch: &Touch| {
         let (stride, rest) = form.split(index)?;
         let (least, most) = touch.range_of(&rest)?;
@@ -159,11 +173,22 @@ fn differ(one: &Affine, first: &Touch, other: &Affine, second: &Touch, index: Va
         return false;
     };
     let exceeds = |large: &Affine, small: &Affine| large.minus(small).as_constant().is_some_and(|gap| gap > 0);
+    let is_above = |low: (&Affine, &Affine), high: (&Affine, &Affine)| {
+        let over_loop = |(stride, rest): (&Affine, &Affine), direction| {
+            sweep.extreme(&stride.times(&Affine::variable(index)).plus(rest), direction)
+        };
+        over_loop(low, -1).zip(over_loop(high, 1)).is_some_and(|(low, high)| exceeds(&low, &high))
+    };
+    if is_above((&stride, &least), (&other_stride, &other_most))
+        || is_above((&other_stride, &other_least), (&stride, &most))
+    {
+        return true;
+    }
     if stride != other_stride {
         return false;
     }
     match stride.sign() {
-        Some(0) => exceeds(&least, &other_most) || exceeds(&other_least, &most),
+        Some(0) | None => false,
         Some(sign) => {
             let size = stride.scaled(sign);
             let (ahead, behind) = (most.minus(&other_least), other_most.minus(&least));
@@ -175,6 +200,5 @@ fn differ(one: &Affine, first: &Touch, other: &Affine, second: &Touch, index: Va
             };
             outruns || interleaves
         }
-        None => false,
     }
 }

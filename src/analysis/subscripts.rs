@@ -46,6 +46,16 @@ pub struct Sweep {
 }
 
 impl Sweep {
+    /// The form's greatest value over the loop for a `direction` of 1, and its least for -1.
+    pub fn extreme(&self, form: &Affine, direction: i64) -> Option<Affine> {
+        if !form.mentions(self.index) {
+            return Some(form.clone());
+        }
+        let (low, high) = self.bounds.as_ref()?;
+        let rises = form.split(self.index)?.0.sign()? * direction > 0;
+        form.substitute(self.index, if rises { high } else { low })
+    }
+
     pub fn of(counted: &Loop, definitions: &Definitions) -> Self {
         let (first, limit) = (Affine::of(&counted.first, definitions), Affine::of(&counted.limit, definitions));
         let is_integer = !matches!(counted.limit.ty.plain(), Type::Float { .. });
@@ -64,15 +74,7 @@ impl Touch<'_> {
     /// The least and greatest values of a subscript over the loops around it.
     pub fn range_of(&self, subscript: &Affine) -> Option<(Affine, Affine)> {
         self.loops.iter().rev().try_fold((subscript.clone(), subscript.clone()), |(least, most), sweep| {
-            let extreme = |form: &Affine, direction: i64| {
-                if !form.mentions(sweep.index) {
-                    return Some(form.clone());
-                }
-                let (low, high) = sweep.bounds.as_ref()?;
-                let rises = form.split(sweep.index)?.0.sign()? * direction > 0;
-                form.substitute(sweep.index, if rises { high } else { low })
-            };
-            Some((extreme(&least, -1)?, extreme(&most, 1)?))
+            Some((sweep.extreme(&least, -1)?, sweep.extreme(&most, 1)?))
         })
     }
 

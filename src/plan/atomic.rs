@@ -4,10 +4,8 @@
 use super::Planner;
 use super::build::{assign, auto, block, member, pure, run, scoped};
 use super::nest::unbraced;
-use crate::analysis::{Accumulation, Use, accumulation, expr_accumulation};
-use crate::ir::{
-    Atomic, AtomicKind, Callee, Effect, Expr, ExprKind, Quote, ReductionOperator, Stmt, StmtKind, Type, UnaryOp,
-};
+use crate::analysis::{Accumulation, accumulation, expr_accumulation};
+use crate::ir::{Atomic, AtomicKind, Effect, Expr, ExprKind, Quote, ReductionOperator, Stmt, StmtKind, Type, UnaryOp};
 use crate::report::{Diagnostic, Rule};
 
 fn assignment(stmt: &Stmt) -> Option<(&Expr, &Expr)> {
@@ -114,21 +112,22 @@ impl Planner<'_> {
         let mut lowered = Vec::new();
         let now = self.fresh("now", auto().reference());
         let now_expr = Expr { ty: target.ty.clone(), ..self.use_of(now) };
+        let mut captures = Vec::new();
+        for stmt in &code {
+            stmt.walk(&mut |inner| {
+                captures.extend(assignment(inner).map(|(place, value)| Expr::assign(place.clone(), value.clone())));
+                captures.extend(assignment(inner).map(|(place, _)| place.clone()));
+            });
+        }
         for stmt in &mut code {
             stmt.rewrite(&mut |expr| {
                 if expr == target {
                     return Some(now_expr.clone());
                 }
-                // A retry must not repeat a call's side effects.
-                let is_call =
-                    matches!(&expr.kind, ExprKind::Call { callee, .. } if !matches!(callee, Callee::Library { .. }));
-                let has_effects = || {
-                    self.facts()
-                        .expr_accesses(expr)
-                        .iter()
-                        .any(|access| access.usage.writes() && access.usage != Use::Write)
-                };
-                (is_call && !contains(expr, target) && has_effects())
+                // A retry must not repeat an operand's side effects.
+                let is_operand = !contains(expr, target) && !captures.contains(expr);
+                let has_effects = || self.facts().expr_accesses(expr).iter().any(|access| access.usage.writes());
+                (is_operand && has_effects())
                     .then(|| self.define(&mut lowered, "operand", auto().constant(), expr.clone()))
             });
         }

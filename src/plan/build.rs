@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Planner;
+use crate::analysis::declared_in;
 use crate::ir::{
     Axis, BinaryOp, Builtin, Effect, Expr, ExprKind, Group, Loop, Part, Stmt, StmtKind, Type, UnaryOp, Variable,
     VariableId,
@@ -201,7 +202,11 @@ impl Planner<'_> {
                 StmtKind::Construct { construct, .. } => {
                     construct.exprs_mut().into_iter().for_each(|expr| _ = self.rename_in(expr, old, new));
                 }
+                StmtKind::Each { variable, .. } if *variable == old => (*variable, here) = (new, true),
                 StmtKind::Declare { variable, .. } => {
+                    if *variable == old {
+                        (*variable, here) = (new, true);
+                    }
                     let mut ty = self.unit.variables[*variable].ty.clone();
                     ty.bounds_mut().into_iter().for_each(|bound| here |= self.rename_in(bound, old, new));
                     self.unit.variables[*variable].ty = ty;
@@ -215,6 +220,20 @@ impl Planner<'_> {
             changed |= here;
         }
         changed
+    }
+
+    /// Gives the statements new variables for those that they declare, so that planning them changes no other code.
+    pub fn own_declarations(&mut self, stmts: &mut [Stmt]) {
+        for old in declared_in(stmts) {
+            let new = self.unit.variables.alloc(self.unit.variables[old].clone());
+            self.rename(stmts, old, new);
+            if self.aliasing.owned.contains(&old) {
+                self.aliasing.owned.insert(new);
+            }
+            if self.aliasing.escaped.contains(&old) {
+                self.aliasing.escaped.insert(new);
+            }
+        }
     }
 
     pub fn rename_in(&self, expr: &mut Expr, old: VariableId, new: VariableId) -> bool {

@@ -150,7 +150,7 @@ impl Planner<'_> {
     /// A reduction's variable. One result can go straight back to the host, but several must meet on the device.
     pub fn receive_result(&mut self, region: &Region, launcher: &mut Launcher, id: VariableId) {
         self.receive(region, launcher, id);
-        if launcher.repeats || launcher.results.contains(&id) && !region.name.ends_with("_overlapping") {
+        if launcher.repeats || launcher.results.contains(&id) && region.suffix.is_empty() {
             self.device_form(region, launcher, id);
         }
         launcher.results.push(id);
@@ -263,7 +263,7 @@ impl Planner<'_> {
             let parameter = self.fresh_after(id, "passed", class(&type_name));
             take(parameter, false);
             kernel.template_parameters.push(format!("class {type_name}"));
-            passed.opening = Some(self.bound_to(id, auto(), pure("pl::use", [self.use_of(parameter)])));
+            passed.opening = Some(self.rebind(id, body, auto(), pure("pl::use", [self.use_of(parameter)])));
         } else if is_held_as_is && ty.shape().is_some() && is_restrict {
             // nvcc heeds `__restrict__` only on a parameter that is itself a pointer.
             let view = view_type(&ty, !is_changed);
@@ -296,9 +296,16 @@ impl Planner<'_> {
         } else {
             let pointer = self.fresh_after(id, "address", ty.clone().pointer());
             take(pointer, false);
-            passed.opening = Some(self.bound_to(id, ty, dereference(self.use_of(pointer))));
+            passed.opening = Some(self.rebind(id, body, ty, dereference(self.use_of(pointer))));
         }
         passed
+    }
+
+    /// Makes a variable from outside `body` a reference to `object` there.
+    pub fn rebind(&mut self, id: VariableId, body: &mut [Stmt], ty: Type, object: Expr) -> Stmt {
+        let own = self.shadow(id, Type::Unknown);
+        self.rename(body, id, own);
+        self.bound_to(own, ty, object)
     }
 
     /// Gives the launcher, the host's arguments for it, and what became of each of the host's variables.

@@ -17,6 +17,7 @@ use crate::ir::{
     Axis, BinaryOp, Construct, Expr, ExprKind, Group, Level, Operand, Reference, Stmt, StmtKind, Type, VariableId,
 };
 use crate::report::Diagnostic;
+use crate::source::Span;
 
 /// What is known of the kernel or routine that is being written.
 #[derive(Default)]
@@ -30,6 +31,8 @@ pub struct Frame {
     /// Variables that come from the host.
     pub captured: Variables,
     pub is_kernel: bool,
+    /// The directive that the kernel's heading quotes.
+    pub origin: Span,
     pub has_workers: bool,
     /// Each thread takes several points of a nest that is this deep.
     pub has_points: bool,

@@ -14,6 +14,7 @@ use super::tile::windows_in;
 use super::{Function, Planner};
 use crate::analysis::{Sharing, Traits, Variables, declared_in, uniformity};
 use crate::ir::{Construct, Expr, Form, Group, Level, Reduction, Stmt, Type, VariableId};
+use crate::source::Span;
 
 /// A reduction over the whole kernel.
 pub struct Total {
@@ -140,6 +141,7 @@ impl Planner<'_> {
             deduced: with(&|sharing| matches!(sharing, Sharing::Deduced { map_scalar: false, .. })),
             captured: with(&|_| true),
             is_kernel: true,
+            origin: region.quote.span,
             has_workers: has_workers && region.compute.form != Form::Serial,
             has_lanes: true,
             keeps_team: traits.calls_observer,
@@ -282,11 +284,21 @@ impl Planner<'_> {
         kernel.launch_bounds = bounds;
         let uniform: Vec<VariableId> =
             kernel.parameters.iter().map(|parameter| parameter.variable).chain(captured).collect();
-        self.diagnostics.extend(uniformity::check(self.unit, &body, &uniform));
+
         opening.extend((!opening.is_empty()).then(blank_line));
         kernel.body = [region.prelude.clone(), opening, body].concat();
+        self.check_barriers(&kernel.body, &uniform, region.quote.span);
         kernel.reasons = std::mem::take(&mut self.reasons);
         (kernel, launch)
+    }
+
+    /// A barrier of the planner's has no place in the source, so a fault with one is reported at `origin`.
+    pub fn check_barriers(&mut self, body: &[Stmt], uniform: &[VariableId], origin: Span) {
+        for mut fault in uniformity::check(self.unit, body, uniform) {
+            fault.span = fault.span.filter(|span| *span != Span::default()).or(Some(origin));
+            fault.labels.retain(|(span, _)| *span != Span::default());
+            self.diagnostics.push(fault);
+        }
     }
 
     pub fn in_declaration_order(&self, mut variables: Vec<VariableId>) -> Vec<VariableId> {

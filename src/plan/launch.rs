@@ -177,7 +177,10 @@ impl Planner<'_> {
         teams.extend(calls_group.then_some(None));
         self.frame.has_lanes = kind != Kind::OneThread && (!teams.is_empty() || self.frame.has_workers);
         let block = if !self.frame.has_lanes {
-            self.reason("each gang is one thread, as nothing in it is shared among threads");
+            self.reason(match kind {
+                Kind::OneGang | Kind::OneThread => "one thread runs these statements in order",
+                _ => "each gang is one thread, as nothing in it is shared among threads",
+            });
             BlockShape::Fixed(vec![1])
         } else if self.frame.has_workers {
             let asked = nests
@@ -289,10 +292,11 @@ impl Planner<'_> {
         region: &Region,
         launcher: &mut Launcher,
         steps: Vec<Step>,
+        is_top: bool,
         kernels: &mut Vec<Function>,
     ) -> Vec<Stmt> {
-        let is_alone = steps.len() == 1 && kernels.is_empty();
-        let mut stmts = Vec::new();
+        let is_alone = is_top && steps.len() == 1;
+        let (mut stmts, is_only_step) = (Vec::new(), steps.len() == 1);
         for step in steps {
             match step {
                 Step::Kernel(piece) => {
@@ -300,22 +304,22 @@ impl Planner<'_> {
                         piece.body.iter().rev().find(|stmt| !stmt.is_comment() && stmt.span != Default::default());
                     let start = first.filter(|_| !is_alone).map_or(region.quote.span, |stmt| stmt.span);
                     let line = self.sources.line(start);
-                    let name = if is_alone && !launcher.repeats {
-                        region.name.clone()
+                    let name = if is_alone {
+                        format!("{}{}", region.name, region.suffix)
                     } else {
-                        self.file_namer.fresh(&format!("{}_line_{line}", region.name))
+                        self.file_namer.fresh(&format!("{}_{line}{}", region.function, region.suffix))
                     };
                     launcher.repeats |= !is_alone;
                     let outer_names = self.namer.clone();
                     let (kernel, launch) = self.kernel(region, launcher, piece, name, line);
                     self.namer = launcher.names_taken(self, outer_names);
                     kernels.push(kernel);
-                    stmts.extend(if is_alone { launch } else { scoped(launch) });
+                    stmts.extend(if is_only_step { launch } else { scoped(launch) });
                 }
                 Step::Control(mut control, bodies) => {
                     launcher.repeats = true;
                     for (slot, body) in control.parts_mut().1.into_iter().zip(bodies) {
-                        *slot = self.launch_steps(region, launcher, body, kernels);
+                        *slot = self.launch_steps(region, launcher, body, false, kernels);
                     }
                     stmts.push(*control);
                 }

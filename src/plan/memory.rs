@@ -175,8 +175,8 @@ impl Planner<'_> {
 
     /// Declares `variable` as a reference to `object`.
     pub fn bound_to(&mut self, variable: VariableId, ty: Type, object: Expr) -> Stmt {
-        let reference = self.shadow(variable, ty.reference());
-        Stmt::declare(reference, object)
+        self.unit.variables[variable].ty = ty.reference();
+        Stmt::declare(variable, object)
     }
 
     /// A declaration in code that each thread runs for itself, if it needs scratch memory.

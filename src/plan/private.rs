@@ -86,13 +86,12 @@ impl Planner<'_> {
         nest.schedule.privates = privates;
     }
 
+    /// Several loops may declare one variable, so even a declared index gets a new one.
     fn own_index(&mut self, nest: &mut Nest, at: usize) {
-        let Loop { index, declares_index, .. } = nest.loops[at];
-        if !declares_index {
-            let own = self.shadow(index, self.ty(index).unqualified());
-            (nest.loops[at].index, nest.loops[at].declares_index) = (own, true);
-            self.rename(&mut nest.body, index, own);
-        }
+        let index = nest.loops[at].index;
+        let own = self.shadow(index, self.ty(index).unqualified());
+        (nest.loops[at].index, nest.loops[at].declares_index) = (own, true);
+        self.rename(&mut nest.body, index, own);
     }
 
     /// Has the taker of the last iteration run `finals`. `if_inner_loops_run` is for values that only those loops set.

@@ -18,8 +18,12 @@ use crate::report::{Diagnostic, Rule};
 #[derive(Clone)]
 pub struct Region {
     pub quote: Quote,
-    /// Its kernels' names begin with this.
+    /// The enclosing function's name, which begins each kernel's.
+    pub function: String,
+    /// Names its launcher, and its kernel if it has only one.
     pub name: String,
+    /// Ends the names of the kernels of this version.
+    pub suffix: &'static str,
     pub compute: Compute,
     /// Its own data clauses, then those of the constructs around it.
     pub clauses: Vec<DataClause>,
@@ -122,11 +126,13 @@ impl Planner<'_> {
         let clauses = site.directive.data.iter().chain(outer_clauses).cloned().collect();
         let function = site.function.clone().unwrap_or_default();
         let stem: String = function.name.chars().take(28).collect();
-        let name =
-            self.file_namer.fresh(&format!("{}_{}", stem.trim_end_matches('_'), self.sources.line(site.quote.span)));
+        let stem = stem.trim_end_matches('_').to_owned();
+        let name = self.file_namer.fresh(&format!("{stem}_{}", self.sources.line(site.quote.span)));
         let region = Region {
             quote: site.quote.clone(),
+            function: stem,
             name,
+            suffix: "",
             results: results_of(&compute, &site.quote, &body),
             compute,
             clauses,
@@ -222,7 +228,14 @@ impl Planner<'_> {
         }
     }
 
-    fn version(&mut self, region: &mut Region, launcher: &mut Launcher, mut body: Vec<Stmt>, suffix: &str) -> Version {
+    fn version(
+        &mut self,
+        region: &mut Region,
+        launcher: &mut Launcher,
+        mut body: Vec<Stmt>,
+        suffix: &'static str,
+    ) -> Version {
+        self.own_declarations(&mut body);
         let environment = region.environment();
         let is_implicit = |id: &VariableId| !environment.names(*id, &self.unit.variables[*id]);
         let comes_back =
@@ -248,10 +261,10 @@ impl Planner<'_> {
         self.warn_of_lost_sums(region, &body);
 
         let mut region = region.clone();
-        region.name += suffix;
+        region.suffix = suffix;
         let steps = self.split(&mut region, launcher, body);
         let mut kernels = Vec::new();
-        let launches = self.launch_steps(&region, launcher, steps, &mut kernels);
+        let launches = self.launch_steps(&region, launcher, steps, true, &mut kernels);
         Version { kernels, launches }
     }
 

@@ -7,7 +7,7 @@ use super::independence::Surroundings;
 use super::levels::Room;
 use super::query::Team;
 use super::tile::windows_in;
-use crate::analysis::{Variables, uniformity};
+use crate::analysis::Variables;
 use crate::ir::{Expr, Group, Home, Level, RoutineId, Stmt, Storage, Type, VariableId};
 
 impl Planner<'_> {
@@ -62,29 +62,26 @@ impl Planner<'_> {
             keeps_team,
             ..Frame::default()
         };
-        let body = match level {
+        let mut body = match level {
             None => self.lower_as_thread(body, Team::Dynamic),
-            Some(level) => {
-                let body = self.lower_for_gang(
-                    body,
-                    &Variables::new(),
-                    if level == Level::Vector { Group::Lanes } else { Group::Block },
-                );
-                self.diagnostics.extend(uniformity::check(
-                    self.unit,
-                    &body,
-                    &[&routine.parameters[..], &globals].concat(),
-                ));
-                body
-            }
+            Some(level) => self.lower_for_gang(
+                body,
+                &Variables::new(),
+                if level == Level::Vector { Group::Lanes } else { Group::Block },
+            ),
         };
         self.remark_on_windows(&windows);
-        let bindings: Vec<Stmt> = globals.into_iter().filter_map(|global| self.bind_global(global)).collect();
-        Some([bindings, body].concat())
+        let bindings: Vec<Stmt> =
+            globals.into_iter().filter_map(|global| self.bind_global(global, &mut body)).collect();
+        let body = [bindings, body].concat();
+        if level.is_some() {
+            self.check_barriers(&body, &routine.parameters, routine.span);
+        }
+        Some(body)
     }
 
     /// Gives a global's name to its device copy.
-    fn bind_global(&mut self, id: VariableId) -> Option<Stmt> {
+    fn bind_global(&mut self, id: VariableId, body: &mut [Stmt]) -> Option<Stmt> {
         let variable = self.unit.variables[id].clone();
         let Storage::Global { key } = variable.storage else { return None };
         let pointer = self
@@ -100,7 +97,7 @@ impl Planner<'_> {
             }
             _ => {
                 let object = pure(format!("pl::global<{}>", self.printer().ty(&ty)), [Expr::literal(pointer)]);
-                self.bound_to(id, auto(), object)
+                self.rebind(id, body, auto(), object)
             }
         })
     }

@@ -159,7 +159,7 @@ impl Planner<'_> {
             }
         }
         stream.before_writing();
-        stream.stmts.extend(nest.quoted());
+        stream.stmts.extend(nest.quoted().filter(|_| nest.quote.span != self.frame.origin));
         self.describe_levels(&nest, stream.group);
         let reductions = if levels.worker || levels.vector {
             std::mem::take(&mut nest.schedule.privates.reductions)

@@ -93,7 +93,7 @@ template <class Type> using ordered_word_t = std::conditional_t<
     std::is_signed_v<Type>, std::conditional_t<sizeof(Type) == 8, long long, int>, word_t<Type>>;
 
 // Whether the GPU has an instruction for this update, with the operand converted first.
-template <class Operator, class Type, class Value> constexpr bool has_instruction() {
+template <class Operator, class Type, class Value> __device__ constexpr bool has_instruction() {
   constexpr bool is_order = std::is_same_v<Operator, Max> || std::is_same_v<Operator, Min>;
   if constexpr (!std::is_arithmetic_v<Type> || !std::is_arithmetic_v<Value>) return false;
   else if constexpr (sizeof(Type) != 4 && sizeof(Type) != 8) return false;

@@ -16,7 +16,11 @@ template <class Pointee> Pointee *device_pointer(int flags, const char *name, Po
 template <class Pointee> Pointee *device_pointer(int flags, const char *name, Pointee *pointer, long long first, long long last) {
   Pointee *const found = device_pointer(PL_ALLOCATE, name, pointer);
   if (!pointer || last < first || pl_extent_of(found).begin) return found;
-  return static_cast<Pointee *>(pl_map_implicitly(flags, name, pointer + first, (last - first + 1) * sizeof(Pointee))) - first;
+  Pointee *const copy = static_cast<Pointee *>(pl_map_implicitly(flags, name, pointer + first, (last - first + 1) * sizeof(Pointee)));
+  const pl_extent extent = pl_extent_of(copy);
+  if (extent.begin && ((const char *)copy < extent.begin || (const char *)(copy + (last - first + 1)) > extent.end))
+    pl_fail("only part of what a pointer's subscripts reach is present; map all of it with a data clause");
+  return copy - first;
 }
 
 template <class Element, int rank> Rows<Element, rank> device_pointer(int flags, const char *name, Rows<Element, rank> rows) {
