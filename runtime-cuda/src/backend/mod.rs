@@ -88,6 +88,10 @@ pub fn select_emulator() {
     EMULATED.store(true, Ordering::Relaxed);
 }
 
+pub fn is_emulated() -> bool {
+    EMULATED.load(Ordering::Relaxed)
+}
+
 pub fn backend() -> &'static dyn Backend {
-    if EMULATED.load(Ordering::Relaxed) { &Emulator } else { &cuda::Cuda }
+    if is_emulated() { &Emulator } else { &cuda::Cuda }
 }

@@ -1,6 +1,7 @@
-//! Data clauses: when data is created, counted, copied and freed.
+//! Data clauses: when data is created, counted and copied in.
 
 use super::Construct;
+use super::release::Hold;
 use crate::device::{Channel, Device, Mapping, Origin, Table};
 use crate::error::{Error, Result, Text, refuse};
 use crate::flags::Flags;
@@ -12,14 +13,6 @@ use crate::span::Span;
 pub struct Variable {
     pub name: Text,
     pub span: Span,
-}
-
-/// A count that the construct's end gives up.
-pub(super) struct Hold {
-    variable: Variable,
-    flags: Flags,
-    serial: u64,
-    structured: bool,
 }
 
 impl Variable {
@@ -116,13 +109,13 @@ impl Construct {
         }
         let known = self.records.created.len();
         let Some(mapping) = self.make_present(device, &mut table, flags, part, part.span.start)? else {
-            return Ok(table.target_of(first).map_or(first, |mapping| self.hand_out(first, mapping)));
+            return table.target_of(first).map_or(Ok(first), |mapping| self.hand_out(first, mapping));
         };
         if let Some((_, implicit)) = self.records.created.get_mut(known) {
             *implicit = true;
         }
         self.hold(flags, part, mapping);
-        Ok(self.hand_out(first, mapping))
+        self.hand_out(first, mapping)
     }
 
     /// Whether this construct created the mapping implicitly, if it created it at all.
@@ -175,58 +168,5 @@ impl Construct {
         let mapping = Mapping::new(span, address, Origin::Mapped(block), name.to_string(), self.site.to_string());
         self.records.created.push((table.insert(mapping).serial, false));
         Ok(span)
-    }
-
-    /// All counts drop before anything is copied, so that data which this construct frees obeys each of its clauses.
-    pub(super) fn release_holds(&mut self) -> Result {
-        let Some(device) = self.device.flatten().filter(|_| !self.records.holds.is_empty()) else { return Ok(()) };
-        let mut holds = std::mem::take(&mut self.records.holds);
-        let table = &mut *device.table.lock();
-        let mut has_more_to_do = false;
-        for hold in &holds {
-            if let Some(mapping) = hold.mapping(table) {
-                self.drop_count(hold, mapping);
-                has_more_to_do |= mapping.is_unused() || hold.flags.contains(Flags::ALWAYS);
-            }
-        }
-        if !has_more_to_do {
-            holds.clear();
-        }
-        for hold in holds.iter().filter(|hold| hold.flags.contains(Flags::FROM)) {
-            if let Some(mapping) = hold.mapping(table).filter(|it| it.is_unused() || hold.flags.contains(Flags::ALWAYS))
-            {
-                self.download(device, hold.variable, mapping)?;
-            }
-        }
-        for hold in holds.drain(..) {
-            let unused = hold.mapping(table).filter(|mapping| mapping.is_unused()).map(|mapping| mapping.host.start);
-            if let Some(block) = unused.and_then(|start| table.remove(start)) {
-                device.activate()?;
-                device.release(block)?;
-            }
-        }
-        self.records.holds = holds;
-        Ok(())
-    }
-
-    fn drop_count(&mut self, hold: &Hold, mapping: &mut Mapping) {
-        let one_count = hold.flags.contains(Flags::ONE_COUNT);
-        if hold.structured {
-            let count = if mapping.structured > 0 { &mut mapping.structured } else { &mut mapping.dynamic };
-            *count = count.saturating_sub(1);
-        } else if hold.flags.contains(Flags::FINALIZE) {
-            mapping.dynamic = 0;
-            mapping.structured = if one_count { 0 } else { mapping.structured };
-        } else if !one_count || self.records.counted.insert(mapping.serial) {
-            let count = if one_count && mapping.dynamic == 0 { &mut mapping.structured } else { &mut mapping.dynamic };
-            *count = count.saturating_sub(1);
-        }
-    }
-}
-
-impl Hold {
-    /// `None` once the data has been deleted.
-    fn mapping<'t>(&self, table: &'t mut Table) -> Option<&'t mut Mapping> {
-        table.overlapping(self.variable.span).filter(|mapping| mapping.serial == self.serial)
     }
 }

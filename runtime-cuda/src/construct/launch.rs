@@ -49,10 +49,11 @@ impl Construct {
         section.and_then(|span| table.holding(span.start)).or_else(|| table.target_of(pointer)).or_else(empty_section)
     }
 
-    pub(super) fn hand_out(&mut self, pointer: usize, mapping: &Mapping) -> usize {
+    pub(super) fn hand_out(&mut self, pointer: usize, mapping: &Mapping) -> Result<usize> {
+        self.note_use(mapping)?;
         let address = mapping.device_address(pointer);
         self.records.extents.push((address, mapping.device_span()));
-        address
+        Ok(address)
     }
 
     pub fn device_address(&mut self, flags: Flags, name: Text, pointer: usize, outer: &[Construct]) -> Result<usize> {
@@ -60,7 +61,7 @@ impl Construct {
         let Some(device) = self.device_for(variable)? else { return Ok(pointer) };
         let table = device.table.lock();
         match self.target_of(pointer, &table, outer) {
-            Some(mapping) => Ok(self.hand_out(pointer, mapping)),
+            Some(mapping) => self.hand_out(pointer, mapping),
             None if flags.contains(Flags::PRESENT) && self.section_from(pointer, outer).is_none() => {
                 // Memory that the program allocated on the device itself needs no mapping.
                 drop(table);

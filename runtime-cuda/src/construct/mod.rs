@@ -5,6 +5,7 @@ mod data;
 mod devices;
 mod launch;
 mod memory;
+mod release;
 mod sections;
 pub mod stack;
 #[cfg(test)]
@@ -21,7 +22,7 @@ use crate::device::{Block, Channel, Device, Queue, QueueName};
 use crate::error::{Result, Site};
 use crate::selection::{self, DeviceType};
 use crate::span::Span;
-use data::Hold;
+use release::Hold;
 use sections::Sections;
 
 pub struct Construct {

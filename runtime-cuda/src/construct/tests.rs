@@ -174,6 +174,22 @@ fn a_second_asynchronous_reduction_starts_from_the_first_one() {
 }
 
 #[test]
+fn data_is_not_copied_out_and_freed_under_a_kernel_that_uses_it() {
+    let a = cells(&[1]);
+    directive(|outer| {
+        map(outer, TO_FROM, a)?;
+        directive(|construct| {
+            construct.set_queue(42)?;
+            let address = construct.device_address(Flags::PRESENT, Text::of(c"a"), start(a), &[])?;
+            let stream = construct.launch(8, Dimensions::default(), Dimensions::default())?;
+            crate::backend::backend().call(stream, Box::new(move || cell_at(address).set(2)))
+        });
+        Ok(())
+    });
+    assert_eq!(a[0].get(), 2);
+}
+
+#[test]
 fn a_disabled_construct_only_preserves() {
     let a = cells(&[1]);
     directive(|construct| {

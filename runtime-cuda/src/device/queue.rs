@@ -92,6 +92,11 @@ impl Queue {
         Fence { queue: self, ticket: self.submitted.fetch_add(1, AcqRel) + 1 }
     }
 
+    /// A fence for work that is about to be enqueued.
+    pub fn next_fence(&'static self) -> Fence {
+        Fence { queue: self, ticket: self.submitted.load(Acquire) + 1 }
+    }
+
     fn may_be_busy(&self) -> bool {
         self.exposed.load(Relaxed) || self.submitted.load(Acquire) > self.passed.load(Acquire)
     }

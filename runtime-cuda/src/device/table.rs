@@ -1,8 +1,11 @@
 //! The table of present data, found by host address, by the pointer it was mapped from, or by device address.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Block;
+use super::queue::{Fence, Queue};
+use crate::error::Result;
 use crate::span::Span;
 
 pub enum Origin {
@@ -33,14 +36,16 @@ pub struct Mapping {
     pub serial: u64,
     pub name: String,
     pub site: String,
+    /// The latest work on each asynchronous queue that uses it.
+    users: RefCell<Vec<Fence>>,
     /// The pointers outside `host` that it was mapped from.
     bases: Vec<usize>,
 }
 
 impl Mapping {
     pub fn new(host: Span, device: usize, origin: Origin, name: String, site: String) -> Self {
-        let (attachments, bases) = Default::default();
-        Mapping { host, device, origin, structured: 0, dynamic: 0, attachments, serial: 0, name, site, bases }
+        let (attachments, users, bases) = Default::default();
+        Mapping { host, device, origin, structured: 0, dynamic: 0, attachments, serial: 0, name, site, users, bases }
     }
 
     pub fn device_address(&self, host: usize) -> usize {
@@ -53,6 +58,24 @@ impl Mapping {
 
     pub fn is_unused(&self) -> bool {
         matches!(self.origin, Origin::Mapped(_)) && self.structured == 0 && self.dynamic == 0
+    }
+
+    /// Notes that the work which `queue` gets next uses this data.
+    pub fn note_use(&self, queue: &'static Queue) {
+        let mut users = self.users.borrow_mut();
+        users.retain(|user| !std::ptr::eq(user.queue, queue));
+        users.push(queue.next_fence());
+    }
+
+    /// Waits for the queues that use this data, and tells whether any had work left.
+    pub fn await_users(&self) -> Result<bool> {
+        self.users.take().iter().try_fold(false, |any, user| {
+            let is_busy = !user.has_passed() && !user.queue.is_done()?;
+            if is_busy {
+                user.wait()?;
+            }
+            Ok(any || is_busy)
+        })
     }
 
     /// The attachments that overlap `span`, in ascending order, each with its place on the host.
