@@ -58,7 +58,8 @@ fn mathematical(name: &str, bits: u8) -> Option<Function> {
         _ => return None,
     };
     let effect = if listed(WRITING, name) { Effect::Writes } else { Effect::Pure };
-    Some(Function { effect, result, converts_to, header: Some("math.h") })
+    let is_complex = matches!(converts_to, Some(Type::Complex { .. }));
+    Some(Function { effect, result, converts_to, header: Some(if is_complex { "complex.h" } else { "math.h" }) })
 }
 
 fn other(name: &str) -> Option<Function> {

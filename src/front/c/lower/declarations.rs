@@ -38,6 +38,7 @@ impl<'t> Lowering<'t> {
             std::mem::take(&mut needs.declarations).into_iter().map(|(end, node)| (end, self.declaration_text(node))),
         );
         let macros = self.macro_definitions(&mut needs);
+
         let headers = needs.headers.iter().filter(|header| !listed(HEADERS_OF_C_ALONE, header));
         let headers = headers.map(|header| format!("#include <{}>", header.replace("tgmath", "math"))).unique();
         headers.chain(macros).chain(types.into_iter().sorted().map(|(_, text)| text)).map(Declaration::Text).collect()

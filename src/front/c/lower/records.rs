@@ -58,7 +58,11 @@ impl<'t> Lowering<'t> {
     pub(super) fn class_spelling(&self, tag: SymbolId<'t>, position: usize) -> String {
         let named = self.naming_alias(tag).filter(|_| self.symbols[tag].name.is_empty()).unwrap_or(tag);
         if self.is_c() {
-            return self.device_name(named);
+            let name = self.device_name(named);
+            let is_hidden = named == tag
+                && self.symbols[tag].kind == SymbolKind::Class
+                && self.symbols.named(&name).iter().any(|&other| self.is_inner_variable(other));
+            return if is_hidden { format!("{} {name}", self.symbols[tag].declaration.word()) } else { name };
         }
         let name = self.symbols.qualified_name(named);
         let mut around = self.symbols.outwards(self.symbols.scope_at(position)).map(|scope| &self.symbols[scope]);

@@ -44,19 +44,24 @@ impl<'t> Lowering<'t> {
             return known;
         }
         let mark = self.marks.get(&function).cloned();
-        let is_private = self.symbols.redeclarations(function).iter().any(|&other| {
-            ["static", "inline", "__inline", "__inline__"]
-                .iter()
-                .any(|word| self.symbols[other].declaration.specifies(word))
-        });
-        let home = match self.is_c() {
-            true => Home::Generated { external: symbol.body().is_none() || mark.is_some() && !is_private },
-            false => self.cxx_home(symbol.declaration),
+        let home = if self.is_c() {
+            Home::Generated { external: self.is_external(function) }
+        } else {
+            self.cxx_home(symbol.declaration)
         };
         let (name, result) = (self.device_name(function), self.symbol_type(function));
         let (parameters, level) = (self.parameter_variables(&symbol.parameters()), mark.and_then(|mark| mark.level));
         let span = symbol.declaration.span();
         self.add_routine(key, Routine { name, span, parameters, result, body: None, level, home })
+    }
+
+    /// Whether device code in other files defines a C function, or may call it.
+    pub(super) fn is_external(&self, function: SymbolId<'t>) -> bool {
+        let is_private = |other: SymbolId<'t>| {
+            self.symbols[other].declaration.specifies("static") || self.symbols[other].declaration.specifies("inline")
+        };
+        self.symbols[function].body().is_none()
+            || self.marks.contains_key(&function) && !self.symbols.redeclarations(function).into_iter().any(is_private)
     }
 
     /// The routine for a function's definition or a lambda.

@@ -89,10 +89,12 @@ impl<'t> Lowering<'t> {
             return symbol.name.clone();
         }
         let line = self.program.tree.tokens.get(symbol.position).map_or(0, |token| token.line);
-        let is_local_variable = symbol.kind == SymbolKind::Variable && symbol.scope != self.symbols.root;
+
         match Namer::legal(&symbol.name) {
             name if name.is_empty() => format!("unnamed_{line}_{}", id.into_raw()),
-            name if is_local_variable => name,
+            name if self.is_inner_variable(id) => name,
+            // The host's function has the plain name, and nvcc puts a stub of a device function beside it.
+            name if symbol.kind == SymbolKind::Function && self.is_external(id) => name + "_on_device",
             name if self.symbols.named(&symbol.name).iter().any(|&other| self.yields_name(id, other)) => {
                 format!("{name}_{line}")
             }
@@ -105,17 +107,22 @@ impl<'t> Lowering<'t> {
     /// one C++ namespace.
     fn yields_name(&self, id: SymbolId<'t>, other: SymbolId<'t>) -> bool {
         let symbols = self.symbols;
-        let (symbol, rival) = (&symbols[id], &symbols[other]);
+
         let aliases = |alias: SymbolId<'t>, tag| {
             let ty = symbols[alias].declaration.field(Field::Type);
             let is_plain = symbols[alias].declarator.is_some_and(|declarator| declarator.tokens().len() == 1);
             symbols[alias].kind == SymbolKind::Alias && is_plain && ty.and_then(|ty| symbols.tag_of(ty)) == Some(tag)
         };
         let rank = |id: SymbolId<'t>| (symbols.is_local(id), symbols[id].kind.is_tag(), symbols[id].position);
-        let is_inner_variable = rival.kind == SymbolKind::Variable && rival.scope != symbols.root;
         symbols.definition(other) != id
             && !(aliases(id, symbols.definition(other)) || aliases(other, id))
-            && if is_inner_variable { symbol.kind.is_tag() && symbols.is_local(other) } else { rank(other) < rank(id) }
+            && !self.is_inner_variable(other)
+            && rank(other) < rank(id)
+    }
+
+    /// Whether it is a local variable, a parameter or a member.
+    pub(super) fn is_inner_variable(&self, id: SymbolId<'t>) -> bool {
+        self.symbols[id].kind == SymbolKind::Variable && self.symbols[id].scope != self.symbols.root
     }
 
     /// The node as C++ text.

@@ -53,7 +53,9 @@ impl<'t> Lowering<'t> {
             self.parses(part);
         }
         let ty = self.symbol_type(id);
-        if self.holds_long_double(&ty) {
+        if !self.is_c() && symbol.declaration.specifies("_Complex") {
+            self.refuse(node, format!("C's `_Complex`, which `{}` has in C++,", symbol.name), "use `std::complex`");
+        } else if self.holds_long_double(&ty) {
             let what = format!("`long double`, which `{}` holds,", symbol.name);
             self.refuse(node, what, "a GPU has no wider type than `double`; use that");
         }

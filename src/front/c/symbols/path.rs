@@ -24,7 +24,7 @@ impl Path {
                 "<" => (depth, path.has_arguments) = (depth + 1, true),
                 ">" => depth -= 1,
                 "(" => at = closing(tokens, at).unwrap_or(at),
-                "typename" | "template" => {}
+                "typename" | "template" if tokens.len() > 1 => {}
                 _ if depth > 0 => {}
                 "::" if path.name.is_empty() => path.is_absolute = true,
                 "::" => path.qualifiers.push(std::mem::take(&mut path.name)),
