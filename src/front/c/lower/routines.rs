@@ -152,7 +152,10 @@ impl<'t> Lowering<'t> {
                 self.device_code.extend(symbol.declarator);
             } else if symbol.body().is_some() && mark.bound.is_none() {
                 let is_private = symbol.declaration.specifies("static") || self.is_in_template(id);
-                if !is_private {
+                // A `declare target` around a whole class takes in the members that launch its kernels.
+                let launches =
+                    self.program.directives.range(symbol.declaration.range()).any(|(_, found)| found.outline.offloads);
+                if !is_private && !launches {
                     self.routine(id);
                 }
             }

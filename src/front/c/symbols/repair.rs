@@ -20,7 +20,7 @@ impl<'t> Symbols<'t> {
                 // `>` binds as `<` does, and can open nothing.
                 (after..after + 1, Mask::As(">"))
             } else if self.is_value_read_as_type(node) {
-                (node.range(), Mask::As("0"))
+                (node.range(), Mask::As("1"))
             } else if self.is_type_read_as_value(node, system) {
                 (node.range(), Mask::As("int"))
             } else {

@@ -69,7 +69,8 @@ fn common(tokens: &[Token], at: usize) -> Masking {
     let next = word(tokens, at + 1);
     match (tokens[at].kind, word(tokens, at)) {
         (TokenKind::Pragma | TokenKind::Control, _) => Some((Mask::Hidden, 1)),
-        (TokenKind::Number, _) => single("0"),
+        // With a zero, `f() = 0;` would be a pure virtual function anywhere.
+        (TokenKind::Number, _) => single("1"),
         (TokenKind::String, _) => single("\"\""),
         (TokenKind::Character, _) => single("'c'"),
         (TokenKind::Punctuator, "[") if next == "[" => Some((Mask::Hidden, through_group(at)?)),
@@ -105,7 +106,7 @@ fn in_cxx(tokens: &[Token], at: usize) -> Masking {
         (_, "*", "*" | "[") if is_in_new_type(tokens, at) => Some((Mask::Hidden, 1)),
         ("=", "{", _) => {
             let close = closing(tokens, at)?;
-            is_default_argument(tokens, close).then_some((Mask::As("0"), close + 1 - at))
+            is_default_argument(tokens, close).then_some((Mask::As("1"), close + 1 - at))
         }
         _ => None,
     }
