@@ -35,7 +35,11 @@ impl Translation {
         if self.failed() {
             return;
         }
-        self.diagnostics.extend(uniformity::check_hand_written(&unit));
+        let mut barriers = uniformity::check_hand_written(&unit);
+        if options.emulated {
+            barriers.iter_mut().for_each(|diagnostic| diagnostic.severity = report::Severity::Warning);
+        }
+        self.diagnostics.extend(barriers);
         let Some(plan) = plan::plan(&mut unit, options, &self.sources, &mut self.diagnostics) else { return };
         let output = emit::emit(&unit, &plan, options, &self.sources, &mut self.diagnostics);
         if self.failed() {

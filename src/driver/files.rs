@@ -55,6 +55,11 @@ pub fn normalised(path: &Path) -> PathBuf {
     normal
 }
 
+/// A file name made from `path` that means nothing to a shell.
+pub fn plain_name(path: &Path) -> String {
+    path.to_string_lossy().replace(|character: char| !character.is_ascii_alphanumeric() && character != '.', "_")
+}
+
 pub fn is_same_file(first: &Path, second: &Path) -> bool {
     let identity = |path: &Path| fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()));
     identity(first).is_some_and(|first| Some(first) == identity(second))

@@ -50,22 +50,16 @@ fn shows(diagnostic: &str, line: usize, text: &str) -> bool {
 
 #[test]
 fn the_emulator_stops_at_a_divergent_barrier() {
-    // Under a condition that only the run can know, which the analysis has to let through.
-    let source = "#include <cuda_runtime_api.h>
-__device__ bool is_odd();
-__global__ void hand_over(bool (*choose)()) {
-  if (choose()) {
-    __syncthreads();
-  } else {
-    __syncthreads();
-  }
-}
-__device__ bool is_odd() { return threadIdx.x & 1; }
-int main() {
-  hand_over<<<1, 2>>>(is_odd);
-  return cudaDeviceSynchronize();
-}
-";
-    let ran = Project::new(&[("split.cu", source)]).run("pragmalift run --emulate split.cu");
-    ran.fails_with(&["barrier", "split.cu:5", "split.cu:7"]);
+    let ran = Project::new(&[]).run_words(&[
+        "pragmalift",
+        "run",
+        "--emulate",
+        &in_repository("tests/refused/divergent_barrier.cu"),
+    ]);
+    ran.fails_with(&["warning[divergent-barrier]"]);
+    let stop = ran.stderr.lines().last().unwrap();
+    assert!(
+        ["divergent barrier in block", "barrier.cu:8", "barrier.cu:10"].iter().all(|part| stop.contains(part)),
+        "{stop}"
+    );
 }

@@ -57,7 +57,7 @@ impl Build {
         let mut command = if self.flags.emulate {
             self.emulating_compiler(path, flags)?
         } else {
-            self.nvcc_compiler(path, flags, translated.translation.links_device_code)?
+            self.nvcc_compiler(translated, path, flags)?
         };
         command.arg("-c").arg("-o").arg(object).execute()
     }
@@ -77,17 +77,17 @@ impl Build {
 
     /// nvcc splits values at commas and hands them to a shell, so the user's flags reach the host compiler through a
     /// response file, and the source is named through a link.
-    fn nvcc_compiler(&self, path: &Path, flags: Vec<OsString>, relocatable: bool) -> Result<Command> {
+    fn nvcc_compiler(&self, translated: &Translated, path: &Path, flags: Vec<OsString>) -> Result<Command> {
         let folder = self.new_folder()?;
         let (response_file, link) = (folder.join("flags"), folder.join("source"));
         std::os::unix::fs::symlink(folder_of(path), &link).or_cannot("create", &link)?;
-        let source = link.join(plain_name(path));
+        let source = link.join(files::plain_name(Path::new(path.file_stem().unwrap_or_default())) + ".nvcc.cu");
         let (forced_includes, flags) = split_forced_includes(flags);
         files::write_whole(&source, &[forced_includes, files::read(path)?].concat())?;
         files::write_whole(&response_file, &response_text(&flags))?;
 
         let mut command = self.nvcc()?;
-        command.args(self.nvcc_flags(relocatable)).arg("-I").arg(self.runtime_folder("include"));
+        command.args(self.nvcc_flags(std::slice::from_ref(translated))).arg("-I").arg(self.runtime_folder("include"));
         if self.flags.gpu.warnings_are_errors {
             command.args(["-Werror", "all-warnings"]);
         } else {
@@ -108,25 +108,22 @@ impl Build {
         Ok(command)
     }
 
-    /// The flags that decide what device code means.
-    pub fn nvcc_flags(&self, relocatable: bool) -> Vec<String> {
+    /// The flags that decide what the device code of these files means.
+    pub fn nvcc_flags(&self, all: &[Translated]) -> Vec<String> {
         let mut flags = vec![format!("-std=c++{}", self.cuda_standard())];
         // Without the last, nvcc leaves a call to a host function out of a kernel and says nothing.
-        flags.extend(
-            ["--expt-relaxed-constexpr", "--extended-lambda", "-Werror=cross-execution-space-call"].map(str::to_owned),
-        );
+        flags.extend(["--expt-relaxed-constexpr", "-Werror=cross-execution-space-call"].map(str::to_owned));
         let has_debug_information = self.flags.has("-g") && !self.flags.gpu.others.iter().any(|flag| flag == "-G");
-        let options =
-            [(relocatable, "-rdc=true"), (self.flags.gpu.no_fma, "-fmad=false"), (has_debug_information, "-lineinfo")];
+        let options = [
+            (all.iter().any(|file| file.translation.links_device_code), "-rdc=true"),
+            (all.iter().any(|file| file.input.language == Language::Cuda), "--extended-lambda"),
+            (self.flags.gpu.no_fma, "-fmad=false"),
+            (has_debug_information, "-lineinfo"),
+        ];
         flags.extend(options.into_iter().filter(|(wanted, _)| *wanted).map(|(_, flag)| flag.to_owned()));
         flags.extend(self.flags.gpu.others.iter().cloned());
         flags
     }
-}
-
-fn plain_name(path: &Path) -> String {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    format!("{}.nvcc.cu", stem.replace(|character: char| !character.is_ascii_alphanumeric() && character != '.', "_"))
 }
 
 /// nvcc runs the host compiler twice over one text, which would include these files twice, so they become lines of it.

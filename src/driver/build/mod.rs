@@ -32,8 +32,8 @@ pub struct Build {
     pub flags: Flags,
     pub models: Models,
     pub tools: Tools,
-    /// Off for `translate`, whose reader wants no second copy of each loop.
-    pub keep_host_path: bool,
+    /// Off for the commands whose output is only read, and needs no host copy of each loop.
+    pub makes_program: bool,
     /// Where Fortran modules and their summaries go.
     pub module_folder: PathBuf,
     /// The runtime's `include`, `emulator` and `fortran` folders are here.
@@ -72,7 +72,7 @@ impl Build {
             flags,
             models,
             tools,
-            keep_host_path: true,
+            makes_program: true,
             module_folder,
             headers,
             scratch,
@@ -122,7 +122,8 @@ impl Build {
         let mut fortran = self.flags.fortran_options(input);
         fortran.search_path.extend([self.module_folder.clone(), PathBuf::from(".")]);
         let tune = self.flags.optimisation() != Some("0");
-        Options { language: input.language, models: self.models, tune, keep_host_path: self.keep_host_path, fortran }
+        let (keep_host_path, emulated) = (self.makes_program, self.makes_program && self.flags.emulate);
+        Options { language: input.language, models: self.models, tune, keep_host_path, emulated, fortran }
     }
 
     /// `name` is one of the runtime's folders of headers.

@@ -20,7 +20,7 @@ impl Build {
     pub fn compile(&self, translated: &Translated, dependencies: &[String]) -> Result<Vec<PathBuf>> {
         let Translated { input, translation, .. } = translated;
         let folder = self.new_folder()?;
-        let object = folder.join(input.name_with_suffix("o"));
+        let object = folder.join(files::plain_name(&input.name_with_suffix("o")));
         if translated.is_unchanged() && !translated.is_cuda() {
             self.compile_as_it_is(input, dependencies, &object)?;
             return Ok(vec![object]);
@@ -39,7 +39,7 @@ impl Build {
         self.record_dependencies(input, &mirror, dependencies)?;
         let mut objects = vec![object];
         if let Some(kernels) = &translation.kernels {
-            let object = folder.join(input.name_with_suffix("kernels.o"));
+            let object = folder.join(files::plain_name(&input.name_with_suffix("kernels.o")));
             self.compile_kernels(translated, kernels, &mirror, &object)?;
             objects.push(object);
         }

@@ -17,6 +17,7 @@ use super::failure::{Failure, IoContext, Result};
 use super::flags::{Flags, Goal, Operand};
 use super::input::Input;
 use super::machine::Tools;
+use crate::source::Models;
 
 const ABOUT_FLAGS: &str = "Compiler flags (-D, -I, -O, -std=, -l, -gpu= and so on) may stand anywhere among the files. \
     Without -fopenacc or -fopenmp, the models that the files use are enabled.";
@@ -61,9 +62,9 @@ pub fn dispatch(arguments: Vec<String>) -> Result {
     }
     match command {
         Command::Run(arguments) => run::run(&arguments, read_flags(compiler)?, &program),
-        Command::Translate { output } => translate::translate(new_build(read_flags(compiler)?)?, &output),
-        Command::Explain => check::explain(&new_build(read_flags(compiler)?)?),
-        Command::Check => check::check(&new_build(read_flags(compiler)?)?),
+        Command::Translate { output } => translate::translate(&translation_only(compiler)?, &output),
+        Command::Explain => check::explain(&translation_only(compiler)?),
+        Command::Check => check::check(&translation_only(compiler)?),
         Command::Doctor => doctor::doctor(),
     }
 }
@@ -125,16 +126,27 @@ fn read_flags(arguments: Vec<String>) -> Result<Flags> {
     flags.files().try_for_each(|path| path.metadata().map(drop).or_cannot("read", path))?;
     if flags.inputs().next().is_none() {
         let help = "name a C (.c), C++ (.cpp, .cc, .cxx), CUDA (.cu) or Fortran (.f90, .F90, .f, .F) file";
-        return Err(Failure::with_help("no source file was given", help));
+        let message = flags
+            .files()
+            .next()
+            .map_or("no source file was given".to_owned(), |path| format!("{} is not a source file", path.display()));
+        return Err(Failure::with_help(message, help));
     }
     Ok(flags)
 }
 
+fn translation_only(arguments: Vec<String>) -> Result<Build> {
+    let mut build = new_build(read_flags(arguments)?)?;
+    build.makes_program = false;
+    Ok(build)
+}
+
 fn new_build(flags: Flags) -> Result<Build> {
-    let named = flags.models.unwrap_or_default();
-    let names_a_model = flags.models.is_some_and(|models| !models.stdpar || models.openacc || models.openmp);
-    let models =
-        if names_a_model { named } else { crate::source::Models { stdpar: named.stdpar, ..models_used(&flags) } };
+    let models = match flags.models {
+        None => models_used(&flags),
+        Some(Models { stdpar: true, openacc: false, openmp: false }) => Models { stdpar: true, ..models_used(&flags) },
+        Some(named) => named,
+    };
     Build::new(flags, models, Tools::Usual)
 }
 

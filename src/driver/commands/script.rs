@@ -10,7 +10,7 @@ use super::translate::SUPPORT;
 use super::tree::Tree;
 use crate::driver::build::{Build, Translated};
 use crate::driver::failure::Result;
-use crate::driver::files::{folder_of, normalised};
+use crate::driver::files::{folder_of, normalised, plain_name};
 use crate::driver::flags::Operand;
 use crate::driver::machine::runtime::{self, HEADERS, LIBRARY_NAME};
 use crate::source::Language;
@@ -44,10 +44,9 @@ pub fn build_script(build: &Build, all: &[Translated], tree: &Tree) -> Result<St
     }
     all.iter().for_each(|translated| writer.compile_source(translated));
 
-    let relocatable = all.iter().any(|translated| translated.translation.links_device_code);
     let script = Script {
         program: quoted(all.last().map(|translated| translated.input.name_with_suffix("")).unwrap_or_default()),
-        nvcc_flags: build.nvcc_flags(relocatable).into_iter().chain(build.architecture_flags()).join(" "),
+        nvcc_flags: build.nvcc_flags(all).into_iter().chain(build.architecture_flags()).join(" "),
         libraries: libraries(build, has_fortran).join(" "),
         objects: writer.objects.join(" "),
         compiles: writer.compiles,
@@ -86,8 +85,7 @@ impl Writer<'_> {
     }
 
     fn compile(&mut self, compiler: &str, source: &Path) {
-        let name =
-            source.to_string_lossy().replace(|character: char| !character.is_alphanumeric() && character != '.', "_");
+        let name = plain_name(source);
         self.compiles.push(format!("{compiler} \\\n  -c {} -o build/{name}.o", quoted(Path::new(".").join(source))));
         self.objects.push(format!("build/{name}.o"));
     }

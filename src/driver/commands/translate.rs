@@ -13,13 +13,12 @@ use crate::driver::machine::runtime::{HEADERS, STATIC_LIBRARY};
 /// The folder in the output for all that is not the user's.
 pub const SUPPORT: &str = "pragmalift";
 
-pub fn translate(mut build: Build, folder: &Path) -> Result {
-    build.keep_host_path = false;
-    let all = translate_all(&build)?;
+pub fn translate(build: &Build, folder: &Path) -> Result {
+    let all = translate_all(build)?;
     let mut tree = Tree::new(&all)?;
     let listing = listing(&all, &tree, folder);
     let script = Path::new(SUPPORT).join("build.sh");
-    tree.add(script.clone(), script::build_script(&build, &all, &tree)?.into_bytes())?;
+    tree.add(script.clone(), script::build_script(build, &all, &tree)?.into_bytes())?;
     for translated in all.iter().filter(|translated| !translated.clashing.names.is_empty()) {
         tree.add(
             script::names_folder(&tree, translated).join("cuda_runtime.h"),

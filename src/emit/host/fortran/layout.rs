@@ -193,7 +193,14 @@ mod tests {
     fn laid_out(statement: &str, fixed_form: bool) -> String {
         let fortran = FortranOptions { fixed_form, ..FortranOptions::default() };
         let language = Language::Fortran;
-        let options = Options { language, models: Models::default(), tune: true, keep_host_path: false, fortran };
+        let options = Options {
+            language,
+            models: Models::default(),
+            tune: true,
+            keep_host_path: false,
+            emulated: false,
+            fortran,
+        };
         let (unit, sources) = (Unit::new(language, FileId::default()), Sources::default());
         let mut lines = Lines::default();
         lines.statement(statement);
