@@ -24,6 +24,9 @@
 #include "pragmalift/emulator_launch.h"
 #include "pragmalift/emulator_math.h"
 #include "pragmalift/emulator_threads.h"
+#ifdef PL_CHECK_MEMORY
+#include "pragmalift/emulator_access.h"
+#endif
 #endif
 
 #endif

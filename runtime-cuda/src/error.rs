@@ -49,6 +49,9 @@ pub(crate) use refuse;
 #[repr(transparent)]
 pub struct Text(*const c_char);
 
+// SAFETY: the string is never written, so any thread may read it.
+unsafe impl Send for Text {}
+
 impl Text {
     pub const fn of(text: &'static CStr) -> Self {
         Text(text.as_ptr())
@@ -77,6 +80,11 @@ impl fmt::Display for Text {
 pub enum Site {
     Line(Text, i32),
     Routine(&'static str),
+}
+
+impl Site {
+    /// Where no place in the program is known.
+    pub const RUNTIME: Site = Site::Routine("pragmalift");
 }
 
 impl fmt::Display for Site {

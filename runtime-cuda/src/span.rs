@@ -1,6 +1,7 @@
 //! A run of bytes in host or device memory.
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
 pub struct Span {
     pub start: usize,
     pub bytes: usize,
@@ -16,7 +17,11 @@ impl Span {
     }
 
     pub fn of(bytes: &[u8]) -> Self {
-        Span::new(bytes.as_ptr() as usize, bytes.len())
+        Span::of_value(bytes)
+    }
+
+    pub fn of_value<T: ?Sized>(value: &T) -> Self {
+        Span::new(std::ptr::from_ref(value).cast::<u8>() as usize, size_of_val(value))
     }
 
     pub fn end(self) -> usize {

@@ -122,6 +122,28 @@ fn the_emulator_shows_a_missing_update_and_a_missing_wait() {
 }
 
 #[test]
+fn memcheck_stops_a_kernel_that_leaves_device_memory() {
+    let source = "#include <stdlib.h>
+int global[300];
+int main(int count, char **words) {
+  struct { int *data; } holder = {count == 2 ? global : calloc(300, sizeof(int))};
+#pragma acc enter data copyin(global)
+#pragma acc parallel loop copyin(holder)
+  for (int i = 0; i < 300; i++) {
+    int own[2] = {i, 1};
+    global[count == 4 ? i + 100 : i] = count == 2 || count == 3 ? holder.data[i] : own[i % 2];
+  }
+}
+";
+    let project = Project::new(&[("a.c", source)]);
+    project.run("pragmalift run --emulate -gpu=memcheck --save a.out a.c").succeeds();
+    project.run("./a.out").succeeds();
+    project.run("./a.out 2").fails_with(&["a.c:6", "read 4 bytes", "the host's copy of `global`"]);
+    project.run("./a.out 2 3").fails_with(&["a.c:6", "read 4 bytes", "outside device memory"]);
+    project.run("./a.out 2 3 4").fails_with(&["a.c:6", "wrote 4 bytes", "outside device memory"]);
+}
+
+#[test]
 fn the_emulator_stops_a_kernel_that_traps_or_whose_warp_splits() {
     let kernel = "__global__ void k(int mode) {\nif (mode == 2) __trap();\nif (threadIdx.x < 5 && mode == 3) __syncwarp();\n__syncthreads(); }";
     let project = built("cu", kernel, "k<<<2, 40>>>(count);\nreturn cudaDeviceSynchronize();");

@@ -32,6 +32,7 @@ struct Kernel {
   uint3 grid, block;
   size_t shared_bytes;
   void *closure;
+  size_t closure_bytes;
   void (*run)(void *closure, Cursor *cursor);
   void (*destroy)(void *closure);
 };
@@ -75,7 +76,8 @@ template <class Call, class... Parameters> struct Launch {
     auto body = [call = call, arguments...] { call(arguments...); };
     using Body = decltype(body);
     static_assert(sizeof(Body) <= 32764, "a kernel's arguments must fit in 32,764 bytes");
-    kernel.closure = new Body(body), kernel.run = run_threads<Body>, kernel.destroy = destroy<Body>;
+    kernel.closure = new Body(body), kernel.closure_bytes = sizeof body;
+    kernel.run = run_threads<Body>, kernel.destroy = destroy<Body>;
     pl_emulator_launch(kernel, stream);
   }
 };
@@ -84,7 +86,7 @@ template <class Call, class... Parameters> struct Launcher {
   Call call;
 
   Launch<Call, Parameters...> operator()(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = 0) {
-    return {call, {grid, block, shared_bytes, nullptr, nullptr, nullptr}, stream};
+    return {call, {grid, block, shared_bytes, nullptr, 0, nullptr, nullptr}, stream};
   }
 };
 

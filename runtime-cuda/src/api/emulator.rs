@@ -4,8 +4,10 @@ use std::ffi::c_int;
 
 use super::cuda_runtime::{Status, report};
 use crate::backend::{self, Stream};
-use crate::emulator::{self, Kernel, Meeting, Outcome, Request, streams};
+use crate::construct::LatestLaunch;
+use crate::emulator::{self, Kernel, Meeting, Outcome, Request, access, streams};
 use crate::error::{Site, Text, fail};
+use crate::span::Span;
 
 export! {
     fn pl_emulator_select() {
@@ -13,6 +15,7 @@ export! {
     }
 
     fn pl_emulator_launch(kernel: Kernel, stream: Stream) {
+        let site = LatestLaunch::take();
         report(|| {
             if !kernel.has_valid_shape() {
                 return Err(Status::INVALID_CONFIGURATION);
@@ -20,7 +23,7 @@ export! {
             if !kernel.has_valid_shared_memory() {
                 return Err(Status::INVALID_VALUE);
             }
-            Ok(streams::enqueue(stream, Box::new(|| kernel.run()))?)
+            Ok(streams::enqueue(stream, Box::new(move || kernel.run(site)))?)
         });
     }
 
@@ -34,6 +37,10 @@ export! {
 
     fn pl_emulator_meet(meeting: Meeting, mask: u32, value: u64, file: Text, line: c_int) -> *const Outcome {
         emulator::meet(Request { meeting, mask, value, file, line })
+    }
+
+    fn pl_emulator_check(address: usize, bytes: usize, is_write: bool) {
+        access::check(Span::new(address, bytes), if is_write { "wrote" } else { "read" });
     }
 
     fn pl_emulator_trap(file: Text, line: c_int) {

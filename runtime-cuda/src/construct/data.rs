@@ -153,6 +153,9 @@ impl Construct {
         let is_new = self.creation_of(mapping).is_some();
         if flags.contains(Flags::TO) && (is_new || flags.contains(Flags::ALWAYS)) {
             self.upload(device, variable, mapping)?;
+            if is_new && self.is_asynchronous() {
+                mapping.arrival.set(Some(device.queues.get(self.queue)?.fence()));
+            }
         } else if flags.contains(Flags::ZERO) && mapping.is_unused() {
             Channel::open(device, self.queue)?.zero(mapping.device_span())?;
         }

@@ -29,7 +29,14 @@ impl fmt::Display for Dimensions {
 thread_local!(static LATEST_LAUNCH: Cell<Option<Site>> = const { Cell::new(None) });
 
 /// The end of a message about a failed kernel, which may be reported long after its launch.
-pub(super) struct LatestLaunch;
+pub struct LatestLaunch;
+
+impl LatestLaunch {
+    /// For the emulator, which keeps each kernel's site with the kernel. Hand-written launches have none.
+    pub fn take() -> Site {
+        LATEST_LAUNCH.take().unwrap_or(Site::RUNTIME)
+    }
+}
 
 impl fmt::Display for LatestLaunch {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -50,7 +57,7 @@ impl Construct {
     }
 
     pub(super) fn hand_out(&mut self, pointer: usize, mapping: &Mapping) -> Result<usize> {
-        self.note_use(mapping)?;
+        self.before_using(mapping)?;
         let address = mapping.device_address(pointer);
         self.records.extents.push((address, mapping.device_span()));
         Ok(address)

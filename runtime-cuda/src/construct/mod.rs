@@ -4,6 +4,7 @@ mod attach;
 mod data;
 mod devices;
 mod launch;
+mod lifetime;
 mod memory;
 mod release;
 mod sections;
@@ -16,7 +17,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 
 pub use data::Variable;
-pub use launch::Dimensions;
+pub use launch::{Dimensions, LatestLaunch};
 
 use crate::device::{Block, Channel, Device, Queue, QueueName};
 use crate::error::{Result, Site};
@@ -91,6 +92,10 @@ impl Construct {
         self.device()?.map(|device| Channel::open(device, self.queue)).transpose()
     }
 
+    fn is_asynchronous(&self) -> bool {
+        matches!(self.queue, QueueName::Numbered(_))
+    }
+
     pub fn set_queue(&mut self, argument: i32) -> Result {
         if self.enabled {
             self.queue = selection::queue_name(argument)?;
@@ -117,7 +122,7 @@ impl Construct {
     pub fn wait(&mut self, argument: Option<i32>) -> Result {
         let Some((device, queues)) = self.awaited(argument)? else { return Ok(()) };
         let is_same_device = self.device()?.is_some_and(|own| std::ptr::eq(own, device));
-        if is_same_device && matches!(self.queue, QueueName::Numbered(_)) {
+        if is_same_device && self.is_asynchronous() {
             let waiter = device.queues.get(self.queue)?;
             return queues.iter().try_for_each(|queue| waiter.follow(queue));
         }

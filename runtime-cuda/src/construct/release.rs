@@ -1,11 +1,8 @@
 //! The end of data clauses: when counts drop, and data is copied out and freed.
 
-use std::sync::Once;
-
 use super::{Construct, Variable};
-use crate::backend;
-use crate::device::{Device, Mapping, QueueName, Table};
-use crate::error::{Result, print_line};
+use crate::device::{Device, Mapping, Table};
+use crate::error::Result;
 use crate::flags::Flags;
 
 /// A count that the construct's end gives up.
@@ -28,15 +25,6 @@ impl Hold {
 }
 
 impl Construct {
-    /// Notes that a kernel of this construct is about to use `mapping`.
-    pub(super) fn note_use(&self, mapping: &Mapping) -> Result {
-        if let (QueueName::Numbered(_), Some(device)) = (self.queue, self.device.flatten()) {
-            device.activate()?;
-            mapping.note_use(device.queues.get(self.queue)?);
-        }
-        Ok(())
-    }
-
     /// All counts drop before anything is copied, so that data which this construct frees obeys each of its clauses.
     pub(super) fn release_holds(&mut self) -> Result {
         let Some(device) = self.device.flatten().filter(|_| !self.records.holds.is_empty()) else { return Ok(()) };
@@ -75,22 +63,8 @@ impl Construct {
 
     fn copy_out(&self, device: &'static Device, hold: &Hold, table: &mut Table) -> Result {
         let Some(mapping) = hold.mapping(table).filter(|mapping| hold.ends_in_work(mapping)) else { return Ok(()) };
-        // Programs often leave this wait out and rely on their kernels being short. Waiting costs a valid program nothing.
-        if mapping.is_unused() && !matches!(self.queue, QueueName::Numbered(_)) && mapping.await_users()? {
-            self.warn_of_missing_wait(hold.variable);
-        }
+        self.before_freeing(mapping)?;
         if hold.flags.contains(Flags::FROM) { self.download(device, hold.variable, mapping) } else { Ok(()) }
-    }
-
-    /// Only the emulator is sure to find the work unfinished, so only it warns.
-    fn warn_of_missing_wait(&self, Variable { name, .. }: Variable) {
-        static WARNING: Once = Once::new();
-        let advice = "Add a wait before this, as other OpenACC compilers need one";
-        if backend::is_emulated() {
-            WARNING.call_once(|| {
-                print_line(format_args!("{}: warning: `{name}` is freed while a queue uses it. {advice}", self.site));
-            });
-        }
     }
 }
 

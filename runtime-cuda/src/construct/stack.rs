@@ -76,7 +76,7 @@ pub fn fail_here(message: impl std::fmt::Display) -> ! {
         let stack = stack.try_borrow().ok()?;
         Some(stack.constructs[..stack.depth].last()?.site)
     });
-    fail(site.unwrap_or(Site::Routine("pragmalift")), message)
+    fail(site.unwrap_or(Site::RUNTIME), message)
 }
 
 /// Runs a library routine as a construct of its own.

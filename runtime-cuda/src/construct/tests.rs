@@ -190,6 +190,24 @@ fn data_is_not_copied_out_and_freed_under_a_kernel_that_uses_it() {
 }
 
 #[test]
+fn a_synchronous_kernel_waits_for_its_data_to_arrive() {
+    let a = cells(&[7, 8]);
+    directive(|construct| construct.set_queue(43).and_then(|()| construct.enter(Flags::TO, named(a), start(a))));
+    let address = directive(|construct| construct.device_address(Flags::PRESENT, Text::of(c"a"), start(a), &[]));
+    assert_eq!(cell_at(address).get(), 7);
+}
+
+#[test]
+fn of_two_sections_in_one_construct_a_pointer_leads_to_the_one_it_points_into() {
+    let a = cells(&[7, 8]);
+    let first = directive(|construct| {
+        a.chunks(1).try_for_each(|section| construct.map(Flags::TO, named(section), start(a)))?;
+        Ok(cell_at(construct.device_address(Flags::PRESENT, Text::of(c"a"), start(a), &[])?).get())
+    });
+    assert_eq!(first, 7);
+}
+
+#[test]
 fn a_disabled_construct_only_preserves() {
     let a = cells(&[1]);
     directive(|construct| {

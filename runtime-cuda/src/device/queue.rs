@@ -53,6 +53,15 @@ impl Fence {
         self.queue.passed.load(Acquire) >= self.ticket
     }
 
+    /// Waits, and tells whether there was really work left.
+    pub fn catch_up(&self) -> Result<bool> {
+        let is_busy = !self.has_passed() && !self.queue.is_done()?;
+        if is_busy {
+            self.wait()?;
+        }
+        Ok(is_busy)
+    }
+
     pub fn wait(&self) -> Result {
         if self.has_passed() { Ok(()) } else { self.queue.synchronize() }
     }
@@ -97,8 +106,12 @@ impl Queue {
         Fence { queue: self, ticket: self.submitted.load(Acquire) + 1 }
     }
 
+    pub fn is_exposed(&self) -> bool {
+        self.exposed.load(Relaxed)
+    }
+
     fn may_be_busy(&self) -> bool {
-        self.exposed.load(Relaxed) || self.submitted.load(Acquire) > self.passed.load(Acquire)
+        self.is_exposed() || self.submitted.load(Acquire) > self.passed.load(Acquire)
     }
 
     pub fn synchronize(&self) -> Result {

@@ -1,6 +1,6 @@
 //! The table of present data, found by host address, by the pointer it was mapped from, or by device address.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Block;
@@ -36,6 +36,8 @@ pub struct Mapping {
     pub serial: u64,
     pub name: String,
     pub site: String,
+    /// The asynchronous upload that first fills it, until a synchronous kernel has used it.
+    pub arrival: Cell<Option<Fence>>,
     /// The latest work on each asynchronous queue that uses it.
     users: RefCell<Vec<Fence>>,
     /// The pointers outside `host` that it was mapped from.
@@ -44,8 +46,21 @@ pub struct Mapping {
 
 impl Mapping {
     pub fn new(host: Span, device: usize, origin: Origin, name: String, site: String) -> Self {
-        let (attachments, users, bases) = Default::default();
-        Mapping { host, device, origin, structured: 0, dynamic: 0, attachments, serial: 0, name, site, users, bases }
+        let (attachments, arrival, users, bases) = Default::default();
+        Mapping {
+            host,
+            device,
+            origin,
+            structured: 0,
+            dynamic: 0,
+            attachments,
+            serial: 0,
+            name,
+            site,
+            arrival,
+            users,
+            bases,
+        }
     }
 
     pub fn device_address(&self, host: usize) -> usize {
@@ -69,13 +84,7 @@ impl Mapping {
 
     /// Waits for the queues that use this data, and tells whether any had work left.
     pub fn await_users(&self) -> Result<bool> {
-        self.users.take().iter().try_fold(false, |any, user| {
-            let is_busy = !user.has_passed() && !user.queue.is_done()?;
-            if is_busy {
-                user.wait()?;
-            }
-            Ok(any || is_busy)
-        })
+        self.users.take().iter().try_fold(false, |any, user| Ok(user.catch_up()? || any))
     }
 
     /// The attachments that overlap `span`, in ascending order, each with its place on the host.

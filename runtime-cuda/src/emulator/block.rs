@@ -26,9 +26,13 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    pub fn new(grid_extents: Dimensions, block_extents: Dimensions, block: Dimensions, threads: &[Dimensions]) -> Self {
+    pub fn new(grid_extents: Dimensions, block_extents: Dimensions, threads: &[Dimensions]) -> Self {
         let (count, threads) = (threads.len() as u32, threads.as_ptr());
-        Cursor { threads, next: Cell::new(0), count, block, block_extents, grid_extents }
+        Cursor { threads, next: Cell::new(0), count, block: Dimensions::default(), block_extents, grid_extents }
+    }
+
+    pub fn move_to(&mut self, block: Dimensions) {
+        (self.block, self.next) = (block, Cell::new(0));
     }
 }
 

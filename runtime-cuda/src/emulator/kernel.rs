@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use super::access;
 use super::block::{Cursor, Scheduler, ThreadLoop};
 use super::memory::{self, Kind, POISON};
 use crate::construct::Dimensions;
-use crate::error::fail;
+use crate::error::{Site, fail};
 use crate::span::Span;
 
 /// What the most generous GPU allows a kernel that asks for it.
@@ -17,7 +18,7 @@ pub struct Kernel {
     grid: Dimensions,
     block: Dimensions,
     shared_bytes: usize,
-    closure: usize,
+    closure: Span,
     run: ThreadLoop,
     destroy: extern "C" fn(closure: usize),
 }
@@ -49,20 +50,24 @@ impl Kernel {
         self.shared_bytes <= MOST_SHARED_BYTES
     }
 
-    pub fn run(self) {
+    pub fn run(self, site: Site) {
         let threads: Vec<_> = places(self.block).collect();
-        let mut scheduler = Scheduler::new(self.run, self.closure, &threads);
+        let mut scheduler = Scheduler::new(self.run, self.closure.start, &threads);
+        let mut cursor = Cursor::new(self.grid, self.block, &threads);
+        let records = [Span::of_value(&threads[..]), Span::of_value(&scheduler), Span::of_value(&cursor), self.closure];
+        access::begin(site, &records);
         for block in places(self.grid) {
             if self.shared_bytes > 0 {
                 Span::new(dynamic_shared_memory(), self.shared_bytes).fill(POISON);
             }
-            scheduler.run(&Cursor::new(self.grid, self.block, block, &threads));
+            cursor.move_to(block);
+            scheduler.run(&cursor);
         }
     }
 }
 
 impl Drop for Kernel {
     fn drop(&mut self) {
-        (self.destroy)(self.closure);
+        (self.destroy)(self.closure.start);
     }
 }

@@ -1,5 +1,6 @@
 //! The back end that runs generated CUDA on the host, built to make the mistakes that a GPU punishes show up here too.
 
+pub mod access;
 mod block;
 mod kernel;
 pub mod memory;

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use crate::error::fail;
 
 /// A GPU thread may have 512 KiB of local memory. Pages that are never touched cost nothing.
-const STACK_BYTES: usize = 640 << 10;
+pub const STACK_BYTES: usize = 640 << 10;
 
 pub struct Stacks(Vec<DefaultStack>);
 

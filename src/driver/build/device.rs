@@ -17,6 +17,9 @@ const KERNEL_FLAG_PREFIXES: [&str; 7] = ["-O", "-g", "-fPI", "-fpi", "-fsanitize
 /// nvcc's intermediate files use line markers, which these would reject.
 const PEDANTIC_FLAGS: [&str; 3] = ["-pedantic", "-pedantic-errors", "-Wpedantic"];
 
+/// These make the compiler call the emulator before each access, and leave out the rest of AddressSanitizer.
+const ACCESS_HOOK_OPTIONS: [&str; 3] = ["asan-instrumentation-with-call-threshold=0", "asan-stack=0", "asan-globals=0"];
+
 impl Build {
     /// Compiles a translated C++ or CUDA file.
     pub(super) fn compile_cuda(&self, translated: &Translated, mirror: &Mirror, object: &Path) -> Result {
@@ -43,7 +46,8 @@ impl Build {
         object: &Path,
     ) -> Result {
         let path = mirror.main.with_extension("kernels.cu");
-        let text = if self.flags.emulate { emulated_syntax::rewrite(kernels.as_bytes()) } else { kernels.into() };
+        let text =
+            if self.flags.emulate { emulated_syntax::rewrite_kernels(kernels.as_bytes()) } else { kernels.into() };
         files::write_whole(&path, &text)?;
         let bears_on_kernels = |flag: &&String| KERNEL_FLAG_PREFIXES.iter().any(|prefix| flag.starts_with(prefix));
         let mut flags = Vec::from_iter(self.flags.host.iter().filter(bears_on_kernels).map(OsString::from));
@@ -66,6 +70,14 @@ impl Build {
         let mut command = self.tools.compiler(Language::Cxx)?.command();
         command.arg(format!("-std=gnu++{}", self.cuda_standard())).args(["-include", "cuda_runtime.h"]).args(flags);
         command.args(["-ffp-contract=off", "-Wno-unknown-pragmas"]);
+        if self.flags.gpu.checks_memory && !self.flags.host.iter().any(|flag| flag.starts_with("-fsanitize=")) {
+            let is_clang = command.get_program().to_string_lossy().contains("clang");
+            command.args(["-DPL_CHECK_MEMORY", "-fsanitize=kernel-address"]);
+            command.args(ACCESS_HOOK_OPTIONS.iter().flat_map(|option| match is_clang {
+                true => ["-mllvm".to_owned(), format!("-{option}")],
+                false => ["--param".to_owned(), (*option).to_owned()],
+            }));
+        }
         command
             .arg("-isystem")
             .arg(self.runtime_folder("include"))

@@ -12,6 +12,8 @@ pub struct GpuFlags {
     /// Compute capabilities, as in `80`. Empty for the default.
     pub architectures: Vec<u32>,
     pub no_fma: bool,
+    /// The emulator checks each access of a kernel. On a GPU that is compute-sanitizer's job.
+    pub checks_memory: bool,
     pub warnings_are_errors: bool,
     /// For nvcc as they stand.
     pub others: Vec<String>,
@@ -27,6 +29,7 @@ impl GpuFlags {
         } else {
             match option {
                 "fma" | "nofma" => self.no_fma = option == "nofma",
+                "memcheck" => self.checks_memory = true,
                 "fastmath" => self.others.push("-use_fast_math".to_owned()),
                 "lineinfo" => self.others.push("-lineinfo".to_owned()),
                 "debug" => self.others.push("-G".to_owned()),

@@ -81,6 +81,7 @@ fn build_command(program: &Program, settings: &Settings, executable: &Path) -> R
     let mut command = Command::new(std::env::current_exe().or_cannot("find", Path::new("pragmalift-test"))?);
     command.args([AS_PRAGMALIFT, "run", if settings.uses_nvcc() { "--gpu" } else { "--emulate" }]);
     command.arg("--save").arg(executable).arg(&program.path).args(&settings.flags).args(&program.flags);
+    command.args((!settings.uses_nvcc()).then_some("-gpu=memcheck"));
     command.args(settings.compile_only.then_some("-Werror=all-warnings"));
     Ok(command)
 }

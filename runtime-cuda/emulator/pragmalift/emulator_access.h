@@ -1,0 +1,26 @@
+// The hooks that the host compiler calls before each load and store under -fsanitize=kernel-address.
+#ifndef PRAGMALIFT_EMULATOR_ACCESS_H
+#define PRAGMALIFT_EMULATOR_ACCESS_H
+
+#include <stddef.h>
+
+#define PL_HOOK extern "C" __attribute__((weak, no_sanitize_address)) void
+#define PL_HOOKS(bytes)                                                                              \
+  PL_HOOK __asan_load##bytes##_noabort(void *address) { pl_emulator_check(address, bytes, false); } \
+  PL_HOOK __asan_store##bytes##_noabort(void *address) { pl_emulator_check(address, bytes, true); }
+
+extern "C" void pl_emulator_check(void *address, size_t bytes, bool is_write);
+
+PL_HOOKS(1) PL_HOOKS(2) PL_HOOKS(4) PL_HOOKS(8) PL_HOOKS(16)
+PL_HOOK __asan_loadN_noabort(void *address, long bytes) { pl_emulator_check(address, bytes, false); }
+PL_HOOK __asan_storeN_noabort(void *address, long bytes) { pl_emulator_check(address, bytes, true); }
+
+// These serve checks on the host's own stack and globals, which are off.
+PL_HOOK __asan_handle_no_return() {}
+PL_HOOK __asan_before_dynamic_init(const void *) {}
+PL_HOOK __asan_after_dynamic_init() {}
+
+#undef PL_HOOKS
+#undef PL_HOOK
+
+#endif

@@ -1,0 +1,107 @@
+//! Catches a kernel that reaches outside device memory. A build with `-gpu=memcheck` calls this before each access.
+
+use std::cell::RefCell;
+use std::ffi::{c_int, c_void};
+
+use super::memory;
+use super::stack::STACK_BYTES;
+use crate::device::Device;
+use crate::error::{Site, fail};
+use crate::selection;
+use crate::span::Span;
+
+/// What the running kernel is known to be allowed.
+struct Reach {
+    site: Site,
+    memory: Vec<Span>,
+    /// These hold `__device__` variables and constants, but the host's own globals too.
+    statics: Vec<Span>,
+}
+
+thread_local! {
+    // Never dropped, since a kernel may run while the program exits.
+    static REACH: std::mem::ManuallyDrop<RefCell<Reach>> = const {
+        std::mem::ManuallyDrop::new(RefCell::new(Reach { site: Site::RUNTIME, memory: Vec::new(), statics: Vec::new() }))
+    };
+}
+
+/// Starts a kernel from `site`, which may use the emulator's own `records`.
+pub fn begin(site: Site, records: &[Span]) {
+    REACH.with(|reach| {
+        let reach = &mut *reach.borrow_mut();
+        reach.site = site;
+        records.clone_into(&mut reach.memory);
+    });
+}
+
+pub fn check(access: Span, verb: &str) {
+    let own_stack = Span::new(&raw const access as usize, STACK_BYTES);
+    if !super::in_kernel() || own_stack.contains(access) || access.bytes == 0 {
+        return;
+    }
+    let fault = REACH.with(|reach| {
+        let reach = &mut *reach.borrow_mut();
+        reach.fault(access).map(|place| (reach.site, place))
+    });
+    if let Some((site, place)) = fault.filter(|_| !selection::is_memory_shared()) {
+        let Span { start, bytes } = access;
+        let advice = "Check its subscripts, and that every pointer it follows is present on the device";
+        fail(site, format_args!("a kernel {verb} {bytes} bytes at {start:#x}, {place}. {advice}"));
+    }
+}
+
+impl Reach {
+    /// Where a forbidden access lands.
+    fn fault(&mut self, access: Span) -> Option<String> {
+        let is_in = |spans: &[Span]| spans.iter().any(|span| span.contains(access));
+        if is_in(&self.memory) {
+            return None;
+        }
+        if !is_in(&self.statics) {
+            let allocation = memory::allocation_at(access.start).map(|allocation| allocation.span);
+            self.memory.extend(allocation);
+            if !is_in(&self.memory) {
+                self.statics = static_storage();
+            }
+        }
+        match () {
+            _ if is_in(&self.memory) => None,
+            _ if is_in(&self.statics) => host_copy(access),
+            _ => host_copy(access).or_else(|| Some("outside device memory".into())),
+        }
+    }
+}
+
+/// Names the present data that `access` is the host's side of. The table is locked while a transfer waits for a kernel.
+fn host_copy(access: Span) -> Option<String> {
+    let table = Device::get(super::active_device() as i32).ok()?.table.try_lock()?;
+    table.holding(access.start).map(|mapping| format!("in the host's copy of `{}`", mapping.name))
+}
+
+/// The loaded segments of the program and its libraries, and this thread's storage, where `__shared__` arrays are.
+fn static_storage() -> Vec<Span> {
+    extern "C" fn collect(object: *mut libc::dl_phdr_info, _: usize, spans: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a valid description with `dlpi_phnum` headers, and the vector from the call below.
+        let (object, headers, spans) = unsafe {
+            let object = &*object;
+            (
+                object,
+                std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()),
+                &mut *spans.cast::<Vec<Span>>(),
+            )
+        };
+        spans.extend(headers.iter().filter_map(|header| {
+            let start = match header.p_type {
+                libc::PT_LOAD => object.dlpi_addr.wrapping_add(header.p_vaddr) as usize,
+                libc::PT_TLS if !object.dlpi_tls_data.is_null() => object.dlpi_tls_data as usize,
+                _ => return None,
+            };
+            Some(Span::new(start, header.p_memsz as usize))
+        }));
+        0
+    }
+    let mut spans: Vec<Span> = Vec::new();
+    // SAFETY: `collect` takes its last argument for this vector, which outlives the call.
+    unsafe { libc::dl_iterate_phdr(Some(collect), (&raw mut spans).cast()) };
+    spans
+}
