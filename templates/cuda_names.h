@@ -1,7 +1,6 @@
 // The program has its own use for these names, so CUDA's go by others.
-#pragma once
 #pragma GCC system_header
-
+{% if first_pass %}
 // The standard library keeps its names.
 #include <algorithm>
 #include <cmath>
@@ -9,10 +8,11 @@
 #include <functional>
 #include <limits>
 #include <math.h>
+{% endif -%}
 {% for name in names %}
 #define {{ name }} cuda_{{ name }}
 {%- endfor %}
-#include_next <cuda_runtime.h>
+#include_next <{{ header }}>
 {%- for name in names %}
 #undef {{ name }}
 {%- endfor %}

@@ -19,12 +19,33 @@ const VECTOR_ELEMENTS: &str = "char uchar short ushort int uint long ulong longl
 const FUNCTIONS: &str = "max min umax umin llmax llmin norm rnorm norm3d rsqrt rcbrt rhypot sinpi cospi erfinv erfcinv erfcx \
     normcdf normcdfinv saturate";
 
-/// A `cuda_runtime.h` that includes the real one with some of its names changed. Changing the program's names instead
-/// would break its links with other files.
-#[derive(Debug, Default, Template)]
+/// The names that both CUDA and the program use. CUDA's are changed, since changing the program's would break its links
+/// with other files.
+#[derive(Debug, Default)]
+pub struct ClashingNames(BTreeSet<String>);
+
+#[derive(Template)]
 #[template(path = "cuda_names.h", escape = "none")]
-pub struct ClashingNames {
-    pub names: BTreeSet<String>,
+struct Wrapper<'a> {
+    header: &'a str,
+    first_pass: bool,
+    names: &'a BTreeSet<String>,
+}
+
+impl ClashingNames {
+    /// Headers, by name, to stand before CUDA's own. nvcc makes two passes, each through a header of its own.
+    pub fn headers(&self) -> Vec<(&'static str, String)> {
+        let wrap = |(header, first_pass)| (header, Wrapper { header, first_pass, names: &self.0 }.to_string());
+        [("cuda_runtime.h", true), ("crt/host_runtime.h", false)]
+            .into_iter()
+            .filter(|_| !self.is_empty())
+            .map(wrap)
+            .collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
 }
 
 /// Renames CUDA's macros in the user's text, and notes the global names that it needs for itself.
@@ -45,7 +66,7 @@ pub fn separate(translated: &mut Translated, includes_cuda: bool) -> Result {
             if COMPILER_MACROS.contains(&&*name) || (!includes_cuda && KEYWORDS.contains(&&*name)) {
                 translation.edits.push(Edit::new(Span::new(file, range), format!("PL_HOST_BUILD{name}")));
             } else if is_taken(&name, includes_cuda) && !is_qualified() {
-                clashing.names.insert(name.into_owned());
+                clashing.0.insert(name.into_owned());
             }
         }
     }
@@ -54,10 +75,16 @@ pub fn separate(translated: &mut Translated, includes_cuda: bool) -> Result {
 
 /// Code that includes CUDA's headers means CUDA's vector types.
 fn is_taken(name: &str, includes_cuda: bool) -> bool {
-    let is_among = |list: &str, name: &str| list.split_whitespace().any(|entry| entry == name);
+    let is_function = [Some(name), name.strip_suffix('f')].into_iter().flatten().any(|name| is_among(FUNCTIONS, name));
+    is_function || (is_vector(name) && !includes_cuda)
+}
+
+/// `uint3` has to stay, since nvcc's own code gives it as the type of `threadIdx`.
+fn is_vector(name: &str) -> bool {
     let element = name.trim_start_matches("make_").strip_suffix(['1', '2', '3', '4']);
-    // `threadIdx` is a `uint3`, and nvcc's own code names the type.
-    let is_vector = name != "uint3" && element.is_some_and(|element| is_among(VECTOR_ELEMENTS, element));
-    (is_vector && !includes_cuda)
-        || is_among(FUNCTIONS, name.strip_suffix('f').filter(|_| name != "normcdf").unwrap_or(name))
+    name != "uint3" && element.is_some_and(|element| is_among(VECTOR_ELEMENTS, element))
+}
+
+fn is_among(list: &str, name: &str) -> bool {
+    list.split_whitespace().any(|entry| entry == name)
 }

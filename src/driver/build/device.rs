@@ -26,9 +26,11 @@ impl Build {
         let host_flags = self.flags.host.iter().map(String::as_str).filter(|flag| !PEDANTIC_FLAGS.contains(flag));
         let mut flags =
             Vec::from_iter(host_flags.chain(self.openmp_flag()).chain(self.macro_flags()).map(OsString::from));
-        if !translated.clashing.names.is_empty() {
+        if !translated.clashing.is_empty() {
             let folder = self.new_folder()?;
-            files::write_whole(&folder.join("cuda_runtime.h"), translated.clashing.to_string().as_bytes())?;
+            for (name, text) in translated.clashing.headers() {
+                files::write_whole(&folder.join(name), text.as_bytes())?;
+            }
             flags.extend(["-I".into(), folder.into()]);
         }
         flags.extend(self.path_flags(Some(mirror)));

@@ -105,7 +105,7 @@ impl Writer<'_> {
             .map(|flag| (if flag.names_folder() { "-I" } else { flag.flag }, locate(&flag.path)));
         let reaches_outside = translated.included.iter().any(|header| self.tree.place(header).is_none());
         let beside = reaches_outside.then(|| ("-I", normalised(folder_of(&translated.input.path))));
-        let names = (!translated.clashing.names.is_empty()).then(|| ("-I", names_folder(self.tree, translated)));
+        let names = (!translated.clashing.is_empty()).then(|| ("-I", names_folder(self.tree, translated)));
         names
             .into_iter()
             .chain(named)
@@ -115,7 +115,7 @@ impl Writer<'_> {
     }
 }
 
-/// Where the header goes that keeps CUDA's names apart from those of one source.
+/// Where the headers go that keep CUDA's names apart from those of one source.
 pub fn names_folder(tree: &Tree, translated: &Translated) -> PathBuf {
     Path::new(SUPPORT).join("names").join(tree.main_file(translated))
 }

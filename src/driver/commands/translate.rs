@@ -19,11 +19,10 @@ pub fn translate(build: &Build, folder: &Path) -> Result {
     let listing = listing(&all, &tree, folder);
     let script = Path::new(SUPPORT).join("build.sh");
     tree.add(script.clone(), script::build_script(build, &all, &tree)?.into_bytes())?;
-    for translated in all.iter().filter(|translated| !translated.clashing.names.is_empty()) {
-        tree.add(
-            script::names_folder(&tree, translated).join("cuda_runtime.h"),
-            translated.clashing.to_string().into_bytes(),
-        )?;
+    for translated in &all {
+        for (name, text) in translated.clashing.headers() {
+            tree.add(script::names_folder(&tree, translated).join(name), text.into_bytes())?;
+        }
     }
     for (name, bytes) in
         HEADERS.files.iter().chain(STATIC_LIBRARY.files).filter(|(name, _)| !name.starts_with("emulator/"))

@@ -17,7 +17,8 @@ struct float3 {
 
 float3 make_float3(float x, float y, float z) { return {2.0 * x, 2.0 * y, 2.0 * z}; }
 
-// By magnitude, unlike CUDA's.
+// Neither computes what CUDA's does.
+static double rsqrt(double value) { return value + 1; }
 __host__ __device__ double max(double a, double b) { return a * a > b * b ? a : b; }
 
 int main() {
@@ -26,12 +27,12 @@ int main() {
 #pragma acc parallel loop copyout(result)
   for (int i = 0; i < n; i++) {
     const float3 point = make_float3(i, -2 * i, 0);
-    result[i] = max(point.x, point.y) + std::max(branch, 0);
+    result[i] = max(point.x, point.y) + std::max(branch, 0) * rsqrt(0);
   }
   const int line = __LINE__;
 
   for (int i = 0; i < n; i++)
     if (result[i] != 1 - 4.0 * i) return std::printf("result[%d] is %g\n", i, result[i]), 1;
-  if (line != 31 || !std::strstr(__FILE__, "/names_that_cuda_takes.cpp")) return std::printf("%s:%d\n", __FILE__, line), 1;
+  if (line != 32 || !std::strstr(__FILE__, "/names_that_cuda_takes.cpp")) return std::printf("%s:%d\n", __FILE__, line), 1;
   std::puts("ok");
 }
