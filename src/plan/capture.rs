@@ -9,7 +9,8 @@ use super::region::Region;
 use super::{Argument, Function, Parameter, Passing, Planner};
 use crate::analysis::{Sharing, Use, declared_in};
 use crate::ir::{
-    DataAction, Expr, ExprKind, Layout, Mapping, Namer, Operand, Shape, Stmt, Type, UnaryOp, Variable, VariableId,
+    DataAction, Expr, ExprKind, Layout, Mapping, Namer, Operand, Shape, Stmt, StmtKind, Type, UnaryOp, Variable,
+    VariableId,
 };
 use crate::source::Language;
 
@@ -326,7 +327,7 @@ impl Planner<'_> {
             self.receive(region, &mut launcher, id);
         }
         let variables = self.in_declaration_order(launcher.parameters.keys().copied().collect());
-        let mut body = [region.prelude.clone(), launcher.unpacking, rest].concat();
+        let mut body = [region.prelude.iter().map(perhaps_unused).collect(), launcher.unpacking, rest].concat();
         for id in variables.iter().filter(|id| may_be_null(&self.unit.variables[**id])) {
             through_pointer(&mut body, *id, &self.use_of(launcher.parameters[id].0));
         }
@@ -346,5 +347,15 @@ impl Planner<'_> {
             .into_iter()
             .map(|id| (id, self.sharing_of(region, id)));
         (function, arguments, sharing.collect())
+    }
+}
+
+/// A constant of the prelude may be for the kernel alone.
+fn perhaps_unused(line: &Stmt) -> Stmt {
+    match &line.kind {
+        StmtKind::Text(text) if text.starts_with("const") || text.starts_with("static") => {
+            Stmt::new(StmtKind::Text(format!("[[maybe_unused]] {text}")))
+        }
+        _ => line.clone(),
     }
 }

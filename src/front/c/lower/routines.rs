@@ -152,10 +152,10 @@ impl<'t> Lowering<'t> {
                 self.device_code.extend(symbol.declarator);
             } else if symbol.body().is_some() && mark.bound.is_none() {
                 let is_private = symbol.declaration.specifies("static") || self.is_in_template(id);
-                // A `declare target` around a whole class takes in the members that launch its kernels.
-                let launches =
-                    self.program.directives.range(symbol.declaration.range()).any(|(_, found)| found.outline.offloads);
-                if !is_private && !launches {
+                // A `declare target` block may hold a whole class, with members that only the host can run.
+                let is_private = is_private
+                    || !self.is_c() && mark.level.is_none() && !self.routines.contains_key(&symbol.declaration);
+                if !is_private {
                     self.routine(id);
                 }
             }
