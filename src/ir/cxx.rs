@@ -46,9 +46,11 @@ pub struct Closure {
 }
 
 /// The empty span in a namespace before the declaration that something comes out of.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub struct Above {
     pub span: Span,
+    /// The namespace to open there, for a function that is defined outside its own.
+    pub namespace: Option<String>,
     /// It is in the main file, and another file may have a type of the same name.
     pub internal: bool,
 }
@@ -93,6 +95,8 @@ pub enum CaptureMode {
     Copy,
     /// A copy of an array.
     Array,
+    /// A copy of a parameter pack.
+    Pack,
     Reference {
         /// The body may change it, so the device's copy has to come back.
         written: bool,

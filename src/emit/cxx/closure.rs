@@ -52,7 +52,7 @@ pub fn rewrite(draft: &mut Draft, closure: &Closure, for_regions: bool) -> Vec<E
     let object = object(draft, closure);
     draft.replace(closure.span, object);
     match &closure.place {
-        Place::Namespace(above) => vec![draft.define(*above, definition)],
+        Place::Namespace(above) => vec![draft.define(above, definition)],
         Place::Class(function) if function.access == "public" => {
             vec![draft.lines_before(function.span, &format!("{definition}\n"))]
         }
@@ -77,13 +77,18 @@ fn type_parameter(capture: &Capture) -> Option<String> {
 }
 
 fn field_name(capture: &Capture) -> String {
-    if capture.mode == CaptureMode::Array { format!("{}_copy", capture.name) } else { capture.name.clone() }
+    if matches!(capture.mode, CaptureMode::Array | CaptureMode::Pack) {
+        format!("{}_copy", capture.name)
+    } else {
+        capture.name.clone()
+    }
 }
 
 fn field(capture: &Capture) -> String {
     let ty = match (&capture.ty, &capture.mode, &capture.source) {
         (CaptureType::Spelt(ty) | CaptureType::Deduced(ty), CaptureMode::Reference { .. }, _) => format!("{} &", ty),
-        (CaptureType::Spelt(ty), ..) | (CaptureType::Deduced(ty), CaptureMode::Object { .. }, _) => format!("{ty} "),
+        (CaptureType::Spelt(ty), ..)
+        | (CaptureType::Deduced(ty), CaptureMode::Object { .. } | CaptureMode::Pack, _) => format!("{ty} "),
         (CaptureType::Deduced(ty), CaptureMode::Array, _) => format!("pl::ArrayCopy<{ty}> "),
         (CaptureType::Deduced(ty), _, Source::Name(_)) => format!("pl::Copied<{ty}> "),
         (CaptureType::Deduced(ty), _, Source::Initialiser(_)) => format!("std::decay_t<{ty}> "),
@@ -95,7 +100,7 @@ fn device_copy(capture: &Capture) -> String {
     let name = &capture.name;
     match &capture.mode {
         CaptureMode::Copy => format!("pl::on_device({name}, \"{name}\")"),
-        CaptureMode::Array => format!("pl::on_device({}, \"{name}\")", field_name(capture)),
+        CaptureMode::Array | CaptureMode::Pack => format!("pl::on_device({}, \"{name}\")", field_name(capture)),
         CaptureMode::Reference { written: true } => format!("pl::bound_on_device({name}, \"{name}\", PL_TO_FROM)"),
         CaptureMode::Reference { written: false } => format!("pl::bound_on_device({name}, \"{name}\", PL_TO)"),
         CaptureMode::Object { members } => {
@@ -119,10 +124,12 @@ fn call_operator(draft: &Draft, closure: &Closure) -> String {
     let bindings = arrays.map(|array| format!("auto &{} = {}.elements;", array.name, field_name(array)));
     let prologue = call.prologue.iter().cloned().chain(bindings).collect_vec();
     let space = execution_space(call.device_only);
-    format!(
-        "{space}auto operator(){parameters}{qualifier}{suffix} {}",
-        with_prologue(draft.text(call.body, "  "), &prologue)
-    )
+    let packs = closure.captures.iter().filter(|capture| capture.mode == CaptureMode::Pack);
+    let body = packs.fold(draft.text(call.body, "  "), |body, pack| {
+        let (name, field, body) = (&pack.name, field_name(pack), indent(&body, "", "  "));
+        format!("{{\n    return std::apply([&](auto &...{name}){suffix} {body}, {field}.values);\n  }}")
+    });
+    format!("{space}auto operator(){parameters}{qualifier}{suffix} {}", with_prologue(body, &prologue))
 }
 
 fn with_prologue(body: String, prologue: &[String]) -> String {
@@ -144,6 +151,7 @@ fn object(draft: &Draft, closure: &Closure) -> String {
     let mut values = Vec::new();
     for capture in &closure.captures {
         let value = match &capture.source {
+            Source::Name(name) if capture.mode == CaptureMode::Pack => format!("pl::pack({name}...)"),
             Source::Name(name) => name.clone(),
             Source::Initialiser(span) => draft.text(*span, &draft.sources[span.file].indentation_at(span.start)),
         };

@@ -36,9 +36,12 @@ impl<'a> Draft<'a> {
     }
 
     /// An edit that defines a type at namespace scope.
-    pub fn define(&self, above: Above, definition: impl Display) -> Edit {
-        let (open, close) = if above.internal { ("namespace {\n", "\n}  // namespace") } else { ("", "") };
-        self.lines_before(above.span, &format!("{open}{definition}{close}\n"))
+    pub fn define(&self, above: &Above, definition: impl Display) -> Edit {
+        let namespaces =
+            above.internal.then(String::new).into_iter().chain(above.namespace.iter().map(|name| format!("{name} ")));
+        let text = namespaces
+            .fold(definition.to_string(), |text, name| format!("namespace {name}{{\n{text}\n}}  // namespace"));
+        self.lines_before(above.span, &(text + "\n"))
     }
 
     pub fn insert_lines(&mut self, place: Span, lines: &str) {

@@ -28,5 +28,5 @@ pub fn rewrite(draft: &mut Draft, hoisted: &HoistedType) -> Edit {
     };
     let indentation = draft.sources[hoisted.span.file].indentation_at(hoisted.span.start);
     draft.replace(hoisted.span, indent(&hoisted.stand_in, "", &indentation));
-    draft.define(hoisted.above, holder)
+    draft.define(&hoisted.above, holder)
 }

@@ -54,7 +54,7 @@ impl<'t> Adapter<'_, 't> {
                 let mode = if by_reference { CaptureMode::Reference { written: true } } else { CaptureMode::Copy };
                 let (ty, source) = (captures.type_name(&name), Source::Initialiser(self.span(value.range())));
                 captures.variables.insert(id, Capture { name, mode, ty: CaptureType::Deduced(ty), source });
-            } else if let Some(mention) = program.mention(item.range().end - 1) {
+            } else if let Some(mention) = item.range().rev().find_map(|at| program.mention(at)) {
                 // One that is never named may be there to keep something alive.
                 let variable = mention.symbol().filter(|&variable| !program.is_constant(variable));
                 variable.into_iter().for_each(|variable| self.capture(captures, variable, &mention, by_reference));
@@ -88,13 +88,9 @@ impl<'t> Adapter<'_, 't> {
 
     fn capture(&mut self, captures: &mut Captures<'t>, id: SymbolId<'t>, mention: &Mention<'t>, by_reference: bool) {
         let (program, symbol) = (self.program, &self.program.symbols[id]);
-        if symbol.declaration.kind() == Kind::VariadicParameterDeclaration {
-            let what = format!("capturing the parameter pack `{}` for device code", symbol.name);
-            return self.refuse(
-                mention.position(),
-                what,
-                "capture a std::tuple of it, and unpack that with std::apply",
-            );
+        if symbol.declaration.kind() == Kind::VariadicParameterDeclaration && by_reference {
+            let what = format!("capturing the parameter pack `{}` by reference for device code", symbol.name);
+            return self.refuse(mention.position(), what, "capture it by value");
         }
         let path = join(&program.tree.tokens[mention.tokens.clone()]);
         if !captures.variables.contains_key(&id) {
@@ -103,6 +99,7 @@ impl<'t> Adapter<'_, 't> {
             let name = if is_taken { captures.namer.fresh(&symbol.name) } else { symbol.name.clone() };
             let mode = match by_reference {
                 true => CaptureMode::Reference { written: program.may_write(captures.lambda, id) },
+                false if symbol.declaration.kind() == Kind::VariadicParameterDeclaration => CaptureMode::Pack,
                 false if program.array_rank(id) > 0 => CaptureMode::Array,
                 false => CaptureMode::Copy,
             };
@@ -110,9 +107,10 @@ impl<'t> Adapter<'_, 't> {
             let is_inner = captures.lambda.ancestors().any(|outer| outer.kind() == Kind::LambdaExpression);
             let ty = program.spelling(id).filter(|_| !(by_reference && is_inner)).map(CaptureType::Spelt);
             let ty = ty.unwrap_or_else(|| CaptureType::Deduced(captures.type_name(&name)));
-            captures.variables.insert(id, Capture { name, mode, ty, source: Source::Name(path.clone()) });
+            captures.variables.insert(id, Capture { name, mode, ty, source: Source::Name(path) });
         }
-        if captures.variables[&id].name != path {
+        // A global is respelt even as itself, which tells the planner that the closure brings it along.
+        if !program.is_in_block(id) {
             let span = self.span(mention.tokens.clone());
             self.respell(span, &captures.variables[&id].name);
         }

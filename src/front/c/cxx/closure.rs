@@ -59,9 +59,10 @@ impl<'t> Adapter<'_, 't> {
         let members = for_signature.declarations.values().map(|&it| self.repeat(it, true)).unique().collect_vec();
         let locals =
             for_body.declarations.values().map(|&it| self.repeat(it, false)).filter(|it| !members.contains(it));
-        let prologue = program.local_usings(lambda).into_iter().chain(locals).chain(rebindings(body, &captures));
+        let prologue = program.local_usings(lambda).into_iter().chain(locals);
         let prologue = prologue.unique().collect();
-        let call = self.call_operator(lambda, body, template_parameters, prologue);
+        let mut call = self.call_operator(lambda, body, template_parameters, prologue);
+        call.prologue.extend(rebindings(body, &captures, call.mutable));
         let (place, templates) = self.place_of_closure(lambda);
         let spelt = self.template_parameters_in_types(lambda, &captures);
         let enclosing = for_signature.template_parameters.into_iter().chain(for_body.template_parameters).chain(spelt);
@@ -76,7 +77,8 @@ impl<'t> Adapter<'_, 't> {
             captures,
             call,
         };
-        self.result.adaptations.headers.insert("closure.cuh");
+        let has_pack = closure.captures.iter().any(|capture| capture.mode == CaptureMode::Pack);
+        self.result.adaptations.headers.insert(if has_pack { "pack.cuh" } else { "closure.cuh" });
         self.result.adaptations.closures.push(closure);
     }
 
@@ -141,14 +143,20 @@ fn parameter_list(lambda: Node<'_>) -> Option<Node<'_>> {
 }
 
 /// An inner lambda can copy or list only variables, so the captures that it names are made variables again.
-fn rebindings(body: Node<'_>, captures: &[Capture]) -> Vec<String> {
+fn rebindings(body: Node<'_>, captures: &[Capture], is_mutable: bool) -> Vec<String> {
     let inner = body.descendants().filter(|node| node.kind() == Kind::LambdaExpression);
     let inner =
         inner.filter(|lambda| lambda.field(Field::Captures).is_some_and(|list| list.text() != "[&]")).collect_vec();
     let is_named = |capture: &&Capture| match capture.mode {
-        CaptureMode::Array => false,
+        CaptureMode::Array | CaptureMode::Pack => false,
         _ if capture.is_object() => !inner.is_empty(),
         _ => inner.iter().flat_map(|lambda| lambda.tokens()).any(|token| token.is(&capture.name)),
     };
-    captures.iter().filter(is_named).map(|capture| format!("auto &{0} = this->{0};", capture.name)).collect()
+    // The copy that a mutable lambda takes must not be const just because this call operator is.
+    let may_change = inner.iter().flat_map(|lambda| lambda.tokens()).any(|token| token.is("mutable")) && !is_mutable;
+    let binding = |capture: &Capture| {
+        let sign = if may_change && capture.mode == CaptureMode::Copy { "" } else { "&" };
+        format!("auto {sign}{0} = this->{0};", capture.name)
+    };
+    captures.iter().filter(is_named).map(binding).collect()
 }

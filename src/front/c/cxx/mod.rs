@@ -11,6 +11,7 @@ mod marks;
 mod mention;
 mod place;
 mod reach;
+mod respell;
 mod standard;
 mod trace;
 mod uses;
@@ -20,6 +21,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use self::reach::{Reach, Search};
+pub use self::respell::respell;
 use self::uses::Uses;
 use super::Program;
 use super::lower::Lowering;

@@ -49,7 +49,7 @@ impl<'t> Adapter<'_, 't> {
     pub(super) fn above(&mut self, node: Node<'t>) -> Above {
         let declaration = self.lowering.outermost_declaration(node.position()).unwrap_or(node);
         let span = self.lowering.above(declaration);
-        Above { span, internal: span.file == self.lowering.unit.main }
+        Above { span, namespace: self.lowering.own_namespace(node), internal: span.file == self.lowering.unit.main }
     }
 
     /// With the templates whose parameters are in scope there.

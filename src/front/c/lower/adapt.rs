@@ -1,13 +1,12 @@
 //! Joins the lowering to what `cxx` finds and changes outside regions.
 
-use bstr::ByteSlice;
-
 use super::Lowering;
+use crate::directive::Association;
 use crate::front::c::cxx;
 use crate::front::c::symbols::{SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
-use crate::ir::{Callee, Effect, Expr, ExprKind, Part, Stmt, StmtKind};
-use crate::source::{Language, Sources, Span};
+use crate::ir::{Level, RoutineId, Type};
+use crate::report::{Diagnostic, Rule};
 
 impl<'t> Lowering<'t> {
     /// Comes before the sites, whose preludes bring back the names of hoisted types.
@@ -18,11 +17,8 @@ impl<'t> Lowering<'t> {
         self.diagnostics.append(&mut adapted.diagnostics);
         self.calls_to_write_out.append(&mut adapted.calls_to_write_out);
         (self.unit.adaptations, self.stand_ins) = (adapted.adaptations, adapted.stand_ins);
-        let is_checked = self.program.language == Language::Cuda;
         for lambda in adapted.lambdas {
-            if is_checked || self.holds_directives(lambda) {
-                self.routine_at(lambda);
-            }
+            self.lambda_routine(lambda);
         }
         for function in adapted.functions.into_iter().filter(|&id| self.symbols[id].body().is_some()) {
             let holds_directives = self.holds_directives(self.symbols[function].declaration);
@@ -32,6 +28,47 @@ impl<'t> Lowering<'t> {
         for kernel in definitions.filter(|function| function.specifies("__global__")) {
             self.routine_at(kernel);
         }
+    }
+
+    /// A lambda shares its loops among threads only where every caller is known to bring them.
+    fn lambda_routine(&mut self, lambda: Node<'t>) {
+        let routine = self.routine_at(lambda);
+        self.lambdas.insert(lambda, routine);
+        if self.is_only_called_by_name(lambda) {
+            return;
+        }
+        self.unit.routines[routine].level = Some(Level::Seq);
+        let mut directives = self.program.directives.range(lambda.range()).map(|(_, found)| found);
+        if let Some(found) = directives.find(|found| found.outline.association == Association::Loop) {
+            let message = "this loop runs on the one thread that calls its lambda, which is passed around as a value";
+            let remark = Diagnostic::remark(Rule::SequentialLoop, found.line.quote.span, message);
+            self.diagnostics
+                .push(remark.with_help("call the lambda by its own name in the region, or move the loop there"));
+        }
+    }
+
+    fn is_only_called_by_name(&self, lambda: Node<'t>) -> bool {
+        let Some(variable) = lambda.parent().and_then(|it| self.symbols.declared_by(it)) else { return false };
+        let variable = &self.symbols[variable];
+        let mut names = self.symbols[variable.scope].node.descendants().filter(|it| {
+            it.kind() == Kind::Identifier && it.word() == variable.name && it.position() > variable.position
+        });
+        let is_in_lambda = |name: Node<'t>| {
+            name.ancestors()
+                .any(|outer| outer.kind() == Kind::LambdaExpression && !outer.range().contains(&variable.position))
+        };
+        names.all(|name| name.role() == Some(Field::Function) && !is_in_lambda(name))
+    }
+
+    /// The lambdas that a call of `callee`, whose type is `ty`, may run.
+    pub(super) fn lambdas_called_as(&self, callee: Node<'t>, ty: &Type) -> Vec<RoutineId> {
+        let value = self.symbols.resolve(callee).and_then(|variable| self.symbols[variable].initialiser());
+        if let Some(value) = value.filter(|value| value.kind() == Kind::LambdaExpression) {
+            return self.lambdas.get(&value).copied().into_iter().collect();
+        }
+        let is_passed = |routine: &RoutineId| self.unit.routines[*routine].level.is_some();
+        let may_be_closure = matches!(ty.plain(), Type::Unknown | Type::Closure);
+        self.lambdas.values().copied().filter(|routine| may_be_closure && is_passed(routine)).collect()
     }
 
     pub(super) fn holds_directives(&self, node: Node<'t>) -> bool {
@@ -71,80 +108,5 @@ impl<'t> Lowering<'t> {
         }
         self.context.owner = Some(class);
         Some(self.symbols[class].name.clone())
-    }
-
-    /// Code that is printed from the IR gets the same small changes as the text that it came from.
-    pub(super) fn respell_device_code(&mut self) {
-        let changes: Vec<_> = self.unit.adaptations.respellings.iter().cloned().collect();
-        let respeller = Respeller { sources: self.program.sources, changes: &changes };
-        let sites = self.unit.sites.iter_mut().flat_map(|site| site.prelude.iter_mut().chain(&mut site.body));
-        let routines = self.unit.routines.values_mut().flat_map(|routine| routine.body.iter_mut().flatten());
-        sites.chain(routines).for_each(|stmt| respeller.statement(stmt));
-    }
-}
-
-struct Respeller<'a> {
-    sources: &'a Sources,
-    changes: &'a [(Span, String)],
-}
-
-impl Respeller<'_> {
-    fn within(&self, span: Span) -> impl Iterator<Item = &(Span, String)> {
-        self.changes.iter().filter(move |(place, _)| span.contains(*place) && *place != span.after())
-    }
-
-    fn text(&self, span: Span) -> String {
-        let (bytes, mut text, mut copied) = (&self.sources[span.file].bytes, String::new(), span.start);
-        for (place, new) in self.within(span) {
-            text += &(bytes[copied.min(place.start)..place.start].to_str_lossy() + new.as_str());
-            copied = place.end;
-        }
-        text + &bytes[copied..span.end].to_str_lossy()
-    }
-
-    /// Text that has no place of its own is changed wherever it reads the same.
-    fn loose_text(&self, text: &mut String, around: Span) {
-        for (place, new) in self.within(around).filter(|(place, _)| place.start != place.end) {
-            *text = text.replace(&*self.sources.text(*place), new);
-        }
-    }
-
-    fn statement(&self, stmt: &mut Stmt) {
-        stmt.verbatim &= self.within(stmt.span).next().is_none();
-        if let StmtKind::Text(text) = &mut stmt.kind {
-            *text = text.replace("using std::swap;", "using pl::swap;");
-        }
-        let (exprs, bodies) = stmt.parts_mut();
-        exprs.into_iter().for_each(|expr| self.expression(expr));
-        bodies.into_iter().flatten().for_each(|inner| self.statement(inner));
-    }
-
-    fn expression(&self, expr: &mut Expr) {
-        let span = expr.span;
-        expr.operands_mut().into_iter().for_each(|operand| self.expression(operand));
-        let operands: Vec<Span> = expr.operands().iter().map(|operand| operand.span).collect();
-        expr.verbatim &= self.within(span).next().is_none();
-        if self.within(span).all(|(place, _)| operands.iter().any(|operand| operand.contains(*place))) {
-            return;
-        }
-        match &mut expr.kind {
-            ExprKind::Call { callee: callee @ (Callee::Routine(_) | Callee::Library { .. }), .. } => {
-                let name = self.text(span).split('(').next().unwrap_or_default().to_owned();
-                *callee = match *callee {
-                    Callee::Routine(id) => {
-                        Callee::Overloaded { function: Box::new(Expr::literal(name)), candidates: vec![id] }
-                    }
-                    _ => Callee::Library { name, effect: Effect::Writes },
-                };
-            }
-            ExprKind::Opaque { parts, .. } => {
-                for part in parts {
-                    if let Part::Text(text) = part {
-                        self.loose_text(text, span);
-                    }
-                }
-            }
-            kind => *kind = ExprKind::Literal(self.text(span)),
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::expr::enclosed;
+use super::expr::{enclosed, selected};
 use super::{Code, Lowering, typing};
 use crate::front::c::library;
 use crate::front::c::listed;
@@ -102,7 +102,7 @@ impl<'t> Lowering<'t> {
         let callee = match functions[..] {
             _ if has_object && !self.is_in_place() => {
                 let object = Box::new(self.object(name));
-                let function = Expr::new(ExprKind::Member { object, name: name.text(), arrow: true }, Type::Unknown);
+                let function = Expr::new(ExprKind::Member { object, name: selected(name), arrow: true }, Type::Unknown);
                 self.overloaded(function, &functions)
             }
             [only] if let Some(bound) = self.bound_function(only) => {
@@ -174,7 +174,10 @@ impl<'t> Lowering<'t> {
         let callee = match self.context.code {
             Code::Host => Callee::Overloaded { function: Box::new(function), candidates: Vec::new() },
             _ if is_guess => {
-                let candidates = functions.iter().map(|&candidate| self.candidate(candidate, false)).collect();
+                let mut candidates = functions.iter().map(|&candidate| self.candidate(candidate, false)).collect_vec();
+                if name == "operator()" {
+                    candidates.extend(self.lambdas_called_as(callee, &holder));
+                }
                 Callee::Overloaded { function: Box::new(function), candidates }
             }
             _ => self.overloaded(function, &functions),

@@ -1,7 +1,7 @@
 //! Expressions.
 
 use super::{Code, Lowering, typing};
-use crate::front::c::symbols::SymbolKind;
+use crate::front::c::symbols::{Path, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
 use crate::ir::{Axis, BinaryOp, Builtin, Effect, Expr, ExprKind, Part, Type, UnaryOp};
 use crate::report::{Diagnostic, Rule};
@@ -28,6 +28,14 @@ pub(super) fn enclosed(before: impl Into<String>, operands: Vec<Expr>, after: &s
     let operands = itertools::intersperse(operands.into_iter().map(Part::Expr), Part::Text(", ".to_owned()));
     let parts = [Part::Text(before.into())].into_iter().chain(operands).chain([Part::Text(after.to_owned())]);
     Expr::new(ExprKind::Opaque { parts: parts.collect(), effect }, ty)
+}
+
+/// A member's name after `.` or `->` in a kernel, where the type of the object may be a template parameter.
+pub(super) fn selected(member: Node<'_>) -> String {
+    let needs_keyword = member.word() != "template"
+        && Path::new(member.tokens()).has_arguments
+        && !Path::new(member.tokens()).is_qualified();
+    format!("{}{}", if needs_keyword { "template " } else { "" }, member.text())
 }
 
 fn binary_operator(symbol: &str) -> Option<BinaryOp> {
@@ -261,7 +269,7 @@ impl<'t> Lowering<'t> {
             self.diagnostics.push(Diagnostic::error(Rule::Undeclared, member.span(), message));
         }
         let ty = field.map_or(Type::Unknown, |field| self.outside_type(field));
-        let name = self.member_name(&member.text());
+        let name = if self.is_c() || self.is_in_place() { self.member_name(&member.text()) } else { selected(member) };
         self.changes += usize::from(name != member.text());
         Some(Expr::new(ExprKind::Member { object: Box::new(object), name, arrow }, ty))
     }

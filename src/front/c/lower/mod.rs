@@ -68,6 +68,8 @@ pub(super) struct Lowering<'t> {
     declared: Declared,
     /// The declaration that brings back each name of a hoisted type.
     stand_ins: HashMap<SymbolId<'t>, String>,
+    /// Those that become function objects.
+    lambdas: IndexMap<Node<'t>, RoutineId>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -126,6 +128,7 @@ impl<'t> Lowering<'t> {
             reductions,
             declared,
             stand_ins: HashMap::new(),
+            lambdas: IndexMap::new(),
         }
     }
 
@@ -140,7 +143,7 @@ impl<'t> Lowering<'t> {
         if self.is_c() {
             self.unit.declarations = self.declarations();
         } else {
-            self.respell_device_code();
+            super::cxx::respell(&mut self.unit, self.program.sources);
         }
         inherit_defaults(&mut self.unit);
         let diagnostics = self.diagnostics.into_iter().unique_by(|found| (found.span, found.message.clone()));

@@ -49,6 +49,7 @@ impl<'t> Lowering<'t> {
         let texts: Vec<_> = declarations.into_values().map(|declaration| self.repeated_text(declaration)).collect();
         self.own_namespace(region)
             .into_iter()
+            .map(|name| format!("using namespace {name};"))
             .chain(stand_ins.into_values())
             .chain(texts)
             .map(|text| Stmt::new(StmtKind::Text(text)))
@@ -99,15 +100,14 @@ impl<'t> Lowering<'t> {
         }
     }
 
-    /// For a function that is defined outside its namespace.
-    fn own_namespace(&self, region: Node<'t>) -> Option<String> {
+    /// The namespace of a function that is defined outside it.
+    pub fn own_namespace(&self, region: Node<'t>) -> Option<String> {
         let function = self.symbols.function_at(region.position())?;
         let name = self.symbols[function].declarator?.declared_name()?;
         let mut homes = self.symbols.outwards(self.symbols[function].scope);
         let home = homes.find(|&scope| self.symbols[scope].kind == ScopeKind::Namespace)?;
         let is_outside = Path::new(name.tokens()).is_qualified()
             && !self.symbols.outwards(self.symbols.scope_at(name.position())).any(|scope| scope == home);
-        is_outside
-            .then(|| Some(format!("using namespace {};", self.symbols.qualified_name(self.symbols[home].owner?))))?
+        is_outside.then(|| Some(self.symbols.qualified_name(self.symbols[home].owner?)))?
     }
 }

@@ -20,6 +20,14 @@ impl<'t> Lowering<'t> {
         }
         match self.symbols[id].kind {
             SymbolKind::Variable if !self.symbols[id].is_template() => self.variable_use(id, node),
+            SymbolKind::Function
+                if self.context.code == Code::Region
+                    && self.symbols.needs_object(id)
+                    && !Path::new(node.tokens()).is_qualified() =>
+            {
+                let (object, name) = (Box::new(self.object(node)), super::expr::selected(node));
+                Expr::new(ExprKind::Member { object, name, arrow: true }, Type::Unknown)
+            }
             SymbolKind::Function => {
                 if self.is_c() && self.context.code != Code::Host {
                     self.refuse(node, "a pointer to a function", "choose between direct calls with a `switch`");
