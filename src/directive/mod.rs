@@ -10,6 +10,7 @@ mod tests;
 mod text;
 
 pub use openacc::inherit_defaults;
+pub use openmp::{apply_default_mappers, unlisted_variables};
 
 use self::catalog::{Governs, Role};
 use self::reader::Reader;
@@ -58,6 +59,14 @@ pub trait Scope {
 
     fn declared_reduction(&mut self, name: &str, ty: &Type, span: Span) -> Result<DeclaredReduction, Diagnostic>;
 
+    /// Whether `ty` is the type that `name` spells here.
+    fn is_of_type(&mut self, ty: &Type, name: &str) -> bool;
+
+    /// The length in the declaration of a C parameter that is written as an array.
+    fn parameter_length(&mut self, _name: &str) -> Option<String> {
+        None
+    }
+
     /// One value for the whole file, which starts as the default.
     fn declared(&mut self) -> &mut Declared;
 }
@@ -67,6 +76,7 @@ pub trait Scope {
 pub struct Declared {
     /// `requires atomic_default_mem_order` asks for more than `relaxed`.
     pub fenced_atomics: bool,
+    mappers: Vec<openmp::Mapper>,
 }
 
 /// What a directive governs. It is known without a scope, so a front end can match directives to statements first.

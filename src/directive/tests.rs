@@ -20,6 +20,10 @@ impl Scope for Anything {
         Err(Diagnostic::error(Rule::Undeclared, span, name))
     }
 
+    fn is_of_type(&mut self, _: &Type, _: &str) -> bool {
+        false
+    }
+
     fn declared(&mut self) -> &mut Declared {
         &mut self.0
     }

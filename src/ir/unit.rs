@@ -91,6 +91,8 @@ pub struct Variable {
     /// Nothing else in scope reaches its data: `restrict`, and Fortran variables that are neither pointers, targets
     /// nor equivalenced.
     pub unaliased: bool,
+    /// A local that keeps its value between calls: `static`, `save`.
+    pub saved: bool,
     /// A `declare` directive gives it a device copy.
     pub declared_on_device: bool,
     /// `omp declare target link`: it has a device copy only while a construct maps it.

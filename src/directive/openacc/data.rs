@@ -19,15 +19,30 @@ pub fn clauses(syntax: &Syntax, reader: &mut Reader) -> Lowered<Vec<DataClause>>
         }
         data.extend(reader.data(action, list)?);
     }
-    for clause in &mut data {
-        // Programs write `present(p)` for the data that the pointer reaches.
-        let DataClause { action, reference, .. } = clause;
-        let checks = *action == DataAction::Map(Mapping::PRESENT);
-        if checks && reference.section.is_empty() && reference.base.expr.ty.is_pointer() && !reader.is_fortran() {
-            reference.section.push(Subscript::Range { start: None, end: Some(reader.operand("0")?), stride: None });
-        }
+    let is_c = !reader.is_fortran();
+    for clause in data.iter_mut().filter(|clause| is_c && clause.reference.base.expr.ty.is_pointer()) {
+        complete_section(clause, reader)?;
     }
     Ok(data)
+}
+
+/// Programs name a parameter that is declared as an array for all of that array, and write `present(p)` for the data that
+/// the pointer reaches.
+fn complete_section(DataClause { action, reference, .. }: &mut DataClause, reader: &mut Reader) -> Lowered<()> {
+    let DataAction::Map(mapping) = *action else { return Ok(()) };
+    let declared = reader.scope.parameter_length(&reference.base.text);
+    let length = match (&mut reference.section[..], declared) {
+        ([], _) if mapping == Mapping::PRESENT => "0".to_owned(),
+        ([], Some(length)) => length,
+        ([Subscript::Range { start, end: end @ None, .. }, ..], Some(length)) => {
+            let rest = start.as_ref().map_or(length.clone(), |start| format!("({length}) - ({})", start.text));
+            *end = Some(reader.operand(&rest)?);
+            return Ok(());
+        }
+        _ => return Ok(()),
+    };
+    reference.section.push(Subscript::Range { start: None, end: Some(reader.operand(&length)?), stride: None });
+    Ok(())
 }
 
 fn modifiers(clause: &str) -> Option<&'static str> {

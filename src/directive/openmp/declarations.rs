@@ -1,6 +1,6 @@
 //! OpenMP's declarative directives.
 
-use super::selection;
+use super::{mappers, selection};
 use crate::directive::reader::{Lowered, Reader};
 use crate::directive::syntax::Syntax;
 use crate::directive::{Directive, text};
@@ -11,7 +11,7 @@ pub fn lower(syntax: &Syntax, reader: &mut Reader) -> Lowered<Directive> {
         "declare target" | "begin declare target" => target(syntax, reader),
         "declare reduction" => reduction(syntax, reader),
         "declare variant" | "begin declare variant" => variant(syntax, reader),
-        "declare mapper" => Err(reader.unsupported("`declare mapper`", "name the members in `map` clauses")),
+        "declare mapper" => mappers::declare(syntax, reader).map(|()| Directive::Nothing),
         "requires" => requirements(syntax, reader),
         _ => Ok(Directive::Nothing),
     }

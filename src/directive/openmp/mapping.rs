@@ -1,5 +1,6 @@
 //! OpenMP's data clauses and implicit data rules.
 
+use super::mappers;
 use crate::directive::reader::{Lowered, Reader};
 use crate::directive::syntax::{Clause, Syntax};
 use crate::directive::text;
@@ -47,19 +48,32 @@ fn map_type(name: &str) -> Option<Mapping> {
     }
 }
 
-fn mapped(clause: &Clause, directive: &str, reader: &mut Reader) -> Lowered<Vec<DataClause>> {
-    let (choices, mut kind) = choices(directive, &clause.name);
-    let (prefix, list) = text::prefixed(clause.text(), reader.language);
-    let modifiers = text::items(prefix.unwrap_or_default())
-        .map_err(|rest| reader.error(format!("cannot read `{rest}` as a modifier of `{}`", clause.name)))?;
-    let (mut always, mut present, mut iterators) = (false, false, Vec::new());
-    for (word, argument) in modifiers {
-        match reader.keyword(word, &clause.name, choices)? {
+/// What stands before the colon in `map`, `to` or `from`.
+pub struct Modifiers {
+    pub mapping: Mapping,
+    pub mapper: Option<String>,
+    pub iterators: Vec<Counter>,
+}
+
+/// Also gives the list that follows them.
+pub fn modifiers<'t>(
+    argument: &'t str,
+    clause: &str,
+    directive: &str,
+    reader: &mut Reader,
+) -> Lowered<(Modifiers, &'t str)> {
+    let (choices, mut kind) = choices(directive, clause);
+    let (prefix, list) = text::prefixed(argument, reader.language);
+    let words = text::items(prefix.unwrap_or_default())
+        .map_err(|rest| reader.error(format!("cannot read `{rest}` as a modifier of `{clause}`")))?;
+    let (mut always, mut present, mut mapper, mut iterators) = (false, false, None, Vec::new());
+    for (word, argument) in words {
+        match reader.keyword(word, clause, choices)? {
             "always" => always = true,
             "present" => present = true,
             "close" => {}
             "iterator" => iterators = counters(argument.unwrap_or_default(), reader)?,
-            "mapper" => return Err(reader.unsupported("`mapper`", "name the members in `map` clauses")),
+            "mapper" => mapper = argument.map(|name| reader.fold(name)),
             other => kind = other,
         }
     }
@@ -70,16 +84,37 @@ fn mapped(clause: &Clause, directive: &str, reader: &mut Reader) -> Lowered<Vec<
         counts_once: matches!(directive, "target enter data" | "target exit data"),
         ..map_type(kind).unwrap_or_default()
     };
+    Ok((Modifiers { mapping, mapper, iterators }, list))
+}
+
+fn mapped(written: &Clause, directive: &str, reader: &mut Reader) -> Lowered<Vec<DataClause>> {
+    let (Modifiers { mapping, mapper, iterators }, list) = modifiers(written.text(), &written.name, directive, reader)?;
     let mut data = Vec::new();
     for item in reader.names(list)? {
-        let reference = iterated(&item, &iterators, reader)?;
-        data.push(DataClause { action: DataAction::Map(mapping), reference, iterators: iterators.clone() });
+        let clause = clause(DataAction::Map(mapping), &item, iterators.clone(), reader)?;
+        data.extend(mappers::expand(clause, mapper.as_deref(), 0, reader)?);
     }
     Ok(data)
 }
 
+/// An iterator that only steps through the last subscript becomes a section, whose elements stay together.
+pub fn clause(action: DataAction, item: &str, mut iterators: Vec<Counter>, reader: &mut Reader) -> Lowered<DataClause> {
+    let (open, close) = if reader.is_fortran() { ('(', ')') } else { ('[', ']') };
+    let mut item = item.to_owned();
+    if let (Some(Counter { name, start, end, step: None }), Some((base, subscript))) =
+        (iterators.last(), text::last_group(&item, open, close))
+        && reader.fold(subscript) == reader.fold(name)
+        && text::substitute(base, name, "", reader.language) == base
+    {
+        let end = if reader.is_fortran() || start == "0" { end.clone() } else { format!("({end}) - ({start})") };
+        item = format!("{base}{open}{start}:{end}{close}");
+        iterators.pop();
+    }
+    Ok(DataClause { action, reference: iterated(&item, &iterators, reader)?, iterators })
+}
+
 /// `[type] name = start : end [: step], …`
-fn counters(definitions: &str, reader: &mut Reader) -> Lowered<Vec<Counter>> {
+fn counters(definitions: &str, reader: &Reader) -> Lowered<Vec<Counter>> {
     let mut counters = Vec::new();
     for definition in text::commas(definitions) {
         let (declaration, range) = definition.split_once('=').unwrap_or_default();
@@ -87,11 +122,10 @@ fn counters(definitions: &str, reader: &mut Reader) -> Lowered<Vec<Counter>> {
             declaration.trim().rsplit(|character| !text::is_name_character(character)).next().unwrap_or_default();
         let (start, end, step) = match text::colons(range, reader.language)[..] {
             [start, end] if !name.is_empty() => (start, end, None),
-            [start, end, step] if !name.is_empty() => (start, end, Some(reader.operand(step)?.text)),
+            [start, end, step] if !name.is_empty() => (start, end, Some(step.to_owned())),
             _ => return Err(reader.error(format!("an iterator is `name = start : end`, and `{definition}` is not"))),
         };
-        let (start, end) = (reader.operand(start)?.text, reader.operand(end)?.text);
-        counters.push(Counter { name: name.to_owned(), start, end, step });
+        counters.push(Counter { name: name.to_owned(), start: start.to_owned(), end: end.to_owned(), step });
     }
     Ok(counters)
 }

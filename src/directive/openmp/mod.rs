@@ -2,10 +2,12 @@
 
 mod constructs;
 mod declarations;
+mod mappers;
 mod mapping;
 mod selection;
 mod sharing;
 
+pub use mappers::{Mapper, apply_default_mappers, unlisted_variables};
 pub use selection::resolve;
 
 use super::catalog::Governs;

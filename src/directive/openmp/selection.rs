@@ -80,6 +80,8 @@ fn trait_holds(set: &str, name: &str, properties: &str, place: Place) -> Option<
             within(if on_device { "nvptx nvptx64" } else { std::env::consts::ARCH })
         }
         ("implementation", "vendor") => within("nvidia"),
+        // Every device is of the same kind.
+        ("target_device", "device_num") => Some(true),
         ("user", "condition") if lists("1 true .true.", properties) => Some(true),
         ("user", "condition") if lists("0 false .false.", properties) => Some(false),
         _ => None,

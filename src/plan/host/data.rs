@@ -116,7 +116,9 @@ impl<'a> DataPlanner<'a> {
     pub fn declarations(&self, site: &Site) -> Result<Vec<Step>, Diagnostic> {
         let mut calls = Calls::default();
         for clause in &site.directive.data {
-            let lasts = self.root(&clause.reference).is_some_and(|root| matches!(root.storage, Storage::Global { .. }));
+            let lasts = self
+                .root(&clause.reference)
+                .is_some_and(|root| root.saved || matches!(root.storage, Storage::Global { .. }));
             let stays = matches!(clause.action, DataAction::Map(Mapping { from: false, present: false, .. }));
             calls.extend(self.clause(clause, if lasts && stays { Phase::Enter } else { Phase::Map })?);
         }
@@ -128,7 +130,7 @@ impl<'a> DataPlanner<'a> {
         let declared = site.directive.data.iter().filter_map(|clause| clause.reference.variable());
         let is_automatic = |id: &VariableId| {
             let variable = &self.unit.variables[*id];
-            variable.allocatable && variable.storage == Storage::Local
+            variable.allocatable && variable.storage == Storage::Local && !variable.saved
         };
         let mapping = Mapping { finalize: true, ..Mapping::default() };
         declared.filter(is_automatic).map(|id| self.variable(id, Phase::Exit, mapping)).collect()
@@ -159,6 +161,7 @@ impl<'a> DataPlanner<'a> {
         let reference = &clause.reference;
         let transfer = |mapping| Transfer { phase, mapping, name: &reference.text };
         let calls = match clause.action {
+            DataAction::Map(Mapping { to: false, from: false, .. }) if phase == Phase::Update => Calls::default(),
             DataAction::Map(_) if self.has_no_storage(reference) => Calls::default(),
             DataAction::Map(mapping) => {
                 let from = mapping.from && !self.is_read_only(reference);

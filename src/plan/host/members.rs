@@ -125,13 +125,19 @@ pub fn implicit_holders(
     is_used: &dyn Fn(VariableId) -> bool,
 ) -> Calls {
     let clauses = || planner.unit.sites.iter().flat_map(|other| other.directive.data.iter().map(move |it| (other, it)));
+    let is_in_body = |member: &Expr| {
+        let mut found = false;
+        site.body.iter().for_each(|statement| statement.walk_exprs(&mut |expr| found |= expr == member));
+        found
+    };
     let (mut calls, mut seen) = (Calls::default(), IndexSet::new());
     for (other, clause) in clauses().filter(|(_, clause)| creating(clause).is_some()) {
         let mut pointer = Designator::of(&clause.reference.base);
         let is_own = std::ptr::eq(other, site);
         let is_section = planner.is_fortran() || !clause.reference.section.is_empty();
-        // A subscript in another directive may have another value here.
-        let means_the_same = is_own || !pointer.text.contains(['[', '(']);
+        // Where another directive passed through a subscript or a second pointer, that may not be valid here.
+        let means_the_same =
+            is_own || (!pointer.text.contains(['[', '(']) && (pointer.depth() == 1 || is_in_body(pointer.expr)));
         if !(is_section && means_the_same && pointer.expr.root().is_some_and(is_used)) {
             continue;
         }

@@ -7,7 +7,7 @@ mod sections;
 mod step;
 
 pub use globals::{Global, globals};
-pub use step::{Guard, Place, Step, Value};
+pub use step::{Guard, Place, Step, Value, grouped};
 
 use self::data::{DataPlanner, Phase};
 use super::{LauncherCall, Preserved};
@@ -53,7 +53,7 @@ pub fn plan(
     let mut closing = vec![Step::call("pl_end", [])];
     match &directive.action {
         HostAction::Manage(management) => opening.extend(manage(management, directive.device.as_ref())),
-        _ => opening.extend(order(directive)),
+        _ => opening.extend(order(directive).into_iter().chain(enclosing_transfers(unit, site))),
     }
     match &directive.action {
         HostAction::Compute(_) | HostAction::Data => opening.extend(planner.directive(site, Phase::Map, launcher)?),
@@ -98,16 +98,36 @@ fn order(HostDirective { device, ordering, .. }: &HostDirective) -> Vec<Step> {
     };
     let mut steps: Vec<Step> = device.iter().map(|device| with_integer("pl_device", device)).collect();
     steps.extend(match &ordering.queue {
-        Queue::Synchronous => None,
-        Queue::Default => Some(Step::call("pl_async", [Value::Flags(vec!["PL_DEFAULT_QUEUE"])])),
-        Queue::Numbered(queue) => Some(with_integer("pl_async", queue)),
         Queue::Deferred => Some(Step::call("pl_own_queue", [])),
+        other => queue(other).map(|queue| Step::call("pl_async", [queue])),
     });
     steps.extend(ordering.waits.iter().map(wait));
     for (device, queue) in &ordering.device_waits {
         steps.extend([with_integer("pl_wait_device", device), wait(queue)]);
     }
     steps
+}
+
+/// A synchronous region waits for the data that an asynchronous data construct around it is still sending.
+fn enclosing_transfers(unit: &Unit, site: &Site) -> Vec<Step> {
+    let is_region = matches!(
+        (&site.directive.action, &site.directive.ordering.queue),
+        (HostAction::Compute(_), Queue::Synchronous)
+    );
+    let parent = |site: &&Site| unit.sites.get(site.parent?);
+    let enclosing = std::iter::successors(parent(&site), parent).filter(|_| is_region);
+    enclosing
+        .filter_map(|data| queue(&data.directive.ordering.queue))
+        .map(|queue| Step::call("pl_wait", [queue]))
+        .collect()
+}
+
+fn queue(queue: &Queue) -> Option<Value> {
+    match queue {
+        Queue::Synchronous | Queue::Deferred => None,
+        Queue::Default => Some(Value::Flags(vec!["PL_DEFAULT_QUEUE"])),
+        Queue::Numbered(queue) => Some(Value::Integer(queue.text.clone())),
+    }
 }
 
 fn manage(management: &Management, device: Option<&Operand>) -> Vec<Step> {

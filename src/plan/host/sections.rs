@@ -1,16 +1,21 @@
 //! Sections in C and C++, whose subscripts may pass through pointers.
 
 use super::data::{Calls, DataPlanner, Phase, Transfer};
-use super::step::{Guard, Place, Step, Value};
-use crate::ir::{Counter, DataAction, Mapping, Operand, Reference, Storage, Subscript, Type};
+use super::step::{Guard, Place, Step, Value, grouped};
+use crate::ir::{
+    Counter, DataAction, DataClause, ExprKind, HostAction, Mapping, Operand, Reference, Storage, Subscript, Type,
+};
 use crate::report::{Diagnostic, Rule};
 
 impl DataPlanner<'_> {
     pub fn c_data(&self, reference: &Reference, mut place: Place, transfer: Transfer) -> Result<Calls, Diagnostic> {
+        if matches!(reference.base.expr.kind, ExprKind::Conditional { .. }) {
+            place.object = format!("({})", place.object);
+        }
         if place.section.is_empty() {
             return Ok(Calls { data: self.whole(reference, place, transfer), pointers: Vec::new() });
         }
-        if reference.text == reference.base.text && transfer.mapping.present {
+        if reference.text == reference.base.text && transfer.mapping == Mapping::PRESENT {
             // The pointer was written with no section, so any data that it reaches will do.
             let arguments =
                 [Value::mapping(Mapping::PRESENT), Value::Text(place.object.clone()), Value::Target(place.object)];
@@ -23,8 +28,13 @@ impl DataPlanner<'_> {
     }
 
     fn whole(&self, reference: &Reference, place: Place, transfer: Transfer) -> Vec<Step> {
+        let is_deletion = transfer.phase == Phase::Exit && !transfer.mapping.from && !transfer.mapping.counts_once;
         match place.ty.plain() {
             _ if place.object == "this" => vec![transfer.of(Place::whole("*this", &Type::Class))],
+            // Programs write `delete(p)` for the data that they entered as `p[0:n]`.
+            Type::Pointer(target) if is_deletion && !self.is_entered_whole(reference) && **target != Type::Void => {
+                vec![transfer.of(Place::whole(format!("*{}", place.object), target))]
+            }
             Type::Unknown if self.unit.language.holds_kernels() && reference.variable().is_some() => {
                 Step::when(Some(Guard::NotClosure(place.object.clone())), vec![transfer.of(place)])
             }
@@ -36,14 +46,20 @@ impl DataPlanner<'_> {
     fn may_have_device_copy(&self, reference: &Reference) -> bool {
         let Some(id) = reference.variable() else { return reference.base.text != "this" };
         let variable = &self.unit.variables[id];
-        let mut clauses = self.unit.sites.iter().flat_map(|site| &site.directive.data);
         variable.declared_on_device
             || variable.linked
             || variable.storage == Storage::Member
-            || clauses.any(|other| {
-                let is_mapped = matches!(other.action, DataAction::Map(_)) && variable.host_name != "this";
-                is_mapped && other.reference.section.is_empty() && other.reference.variable() == Some(id)
-            })
+            || (variable.host_name != "this" && self.is_entered_whole(reference))
+    }
+
+    /// Whether any directive puts the pointer itself on the device.
+    fn is_entered_whole(&self, pointer: &Reference) -> bool {
+        let entries = self.unit.sites.iter().filter(|site| !matches!(site.directive.action, HostAction::Exit));
+        entries.flat_map(|site| &site.directive.data).any(|DataClause { action, reference, .. }| {
+            matches!(action, DataAction::Map(_))
+                && reference.section.is_empty()
+                && reference.base.expr == pointer.base.expr
+        })
     }
 
     /// `depth` counts the loops around it.
@@ -126,7 +142,7 @@ fn counter(range: &Subscript, array: &str, depth: usize) -> Counter {
     let end = match (length, &start, &step) {
         (None, ..) => format!("sizeof {array} / sizeof {array}[0]"),
         (Some(length), None, None) => length,
-        (Some(length), Some(start), None) => format!("({start}) + ({length})"),
+        (Some(length), Some(start), None) => format!("{} + {}", grouped(start), grouped(&length)),
         (Some(length), start, Some(step)) => format!("({}) + ({length}) * ({step})", start.as_deref().unwrap_or("0")),
     };
     let name = if depth == 0 { "pl_row".to_owned() } else { format!("pl_row_{}", depth + 1) };

@@ -103,3 +103,9 @@ impl Value {
         if flags.is_empty() { vec!["PL_ALLOCATE"] } else { flags }
     }
 }
+
+/// C text in parentheses, unless it binds as tightly as a name.
+pub fn grouped(text: &str) -> String {
+    let is_simple = text.replace("->", ".").chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | '.'));
+    if is_simple { text.to_owned() } else { format!("({text})") }
+}

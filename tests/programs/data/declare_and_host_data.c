@@ -1,4 +1,4 @@
-// Checks OpenACC's declare at file and function scope, host_data, a default on a data construct, and init and set.
+// Checks OpenACC's declare at file and function scope, host_data, and init and set.
 #include <openacc.h>
 #include <stdio.h>
 
@@ -38,6 +38,18 @@ static int device_addresses(int *pointer) {
   return 0;
 }
 
+// An array parameter stands for its declared length, and a static local keeps its device copy.
+static int accumulate(int rows, int table[rows][3]) {
+  static int calls;
+#pragma acc declare copyin(calls)
+#pragma acc serial copy(table) present(calls)
+  table[rows - 1][2] = ++calls;
+  int *first = table[0];
+#pragma acc enter data create(first[0:3])
+#pragma acc exit data delete(first)
+  return acc_is_present(first, sizeof(int)) ? -1 : table[rows - 1][2];
+}
+
 int main(void) {
 #pragma acc init device_type(nvidia) device_num(0)
 #pragma acc set default_async(3)
@@ -55,6 +67,8 @@ int main(void) {
 #pragma acc wait(3)
   CHECK(fill(out, N) == 2 && out[N - 1] == 16 + 101200 + 9);
 #pragma acc exit data delete(lookup[0:7])
+  int table[4][3] = {{0}};
+  CHECK(accumulate(4, table) == 1 && accumulate(4, table) == 2);
   if (device_addresses(out)) return 1;
   puts("ok");
 }

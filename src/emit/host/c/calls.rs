@@ -4,7 +4,10 @@ use itertools::Itertools;
 
 use crate::emit::host::lines::Lines;
 use crate::ir::{Counter, Operand, Subscript, Type};
-use crate::plan::host::{Guard, Place, Step, Value};
+use crate::plan::host::{Guard, Place, Step, Value, grouped};
+
+/// A heading and its one statement share a line up to this length.
+const LONGEST_JOINED: usize = 100;
 
 pub fn steps(list: &[Step], lines: &mut Lines) {
     for step in list {
@@ -16,8 +19,11 @@ pub fn steps(list: &[Step], lines: &mut Lines) {
             Step::Each(counter, body) => (loop_heading(counter), body),
             Step::When(guard, body) => (format!("if ({})", condition(guard)), body),
         };
-        if let [Step::Call { function, arguments }] = &body[..] {
-            lines.statement(format!("{heading} {}", call(function, arguments)));
+        if let [Step::Call { function, arguments }] = &body[..]
+            && let line = format!("{heading} {}", call(function, arguments))
+            && line.len() <= LONGEST_JOINED
+        {
+            lines.statement(line);
         } else {
             lines.open(heading + " {");
             steps(body, lines);
@@ -67,12 +73,6 @@ fn condition(guard: &Guard) -> String {
         Guard::NotPointers(objects) => format!("!({})", are_pointers(objects)),
         Guard::NotClosure(name) => format!("!pl::is_closure<decltype({name})>::value"),
     }
-}
-
-/// In parentheses, unless it binds as tightly as a name.
-fn grouped(text: &str) -> String {
-    let is_simple = text.replace("->", ".").chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | '.'));
-    if is_simple { text.to_owned() } else { format!("({text})") }
 }
 
 fn address(object: &str) -> String {

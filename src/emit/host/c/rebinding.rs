@@ -35,15 +35,20 @@ pub fn open(context: Context, directive: &Planned, lines: &mut Lines) -> Lines {
 fn rebind(context: Context, rebinding: &Rebinding, body: &str) -> (String, (Kind, String)) {
     let Rebinding { reference, flags, through_pointer } = rebinding;
     let (name, host, ty) = (local_name(reference), &reference.base.text, &reference.base.expr.ty);
-    let (address, lookup) = (format!("pl_device_{name}"), format!("{}, {}", value(flags), string(host)));
+    let (address, lookup) = (format!("pl_{name}_on_device"), format!("{}, {}", value(flags), string(host)));
     if context.unit.language.holds_kernels() {
         let function = if *through_pointer { "pl::device_target" } else { "pl::device_object" };
         let declaration = format!("auto &&{address} = {function}({lookup}, {host});");
         return (declaration, (Kind::Statement, format!("auto &{name} = {address};")));
     }
-    // C has no references. A macro does as well, unless a member has the same name.
-    let is_member_too = body.contains(&format!(".{name}")) || body.contains(&format!("->{name}"));
-    let (host, meaning) = if ty.is_pointer() && *through_pointer || ty.is_array() && is_member_too {
+    // C has no references. A pointer serves for an array that is only subscripted or passed on, and else a macro does.
+    let follows = |prefix: &str| {
+        body.match_indices(&name).any(|(at, _)| {
+            body[..at].trim_end_matches([' ', '(']).ends_with(prefix) && !body[at + name.len()..].starts_with('[')
+        })
+    };
+    let is_pointer_enough = !(follows("&") || follows("sizeof") || body.contains("pragma"));
+    let (host, meaning) = if ty.is_pointer() && *through_pointer || ty.is_array() && is_pointer_enough {
         let host = if ty.is_array() { format!("&{host}[0]") } else { host.clone() };
         (host, (Kind::Statement, format!("__typeof__({address}) {name} = {address};")))
     } else {

@@ -6,7 +6,9 @@ use crate::directive::{self, Declared, Directive, Scope};
 use crate::front::c::directives::Found;
 use crate::front::c::symbols::SymbolKind;
 use crate::front::c::syntax::{Field, Kind, Masks, Node, Tree};
-use crate::ir::{DeclaredReduction, Effect, Expr, ExprKind, Operand, Part, Stmt, Type, Variable, VariableId};
+use crate::ir::{
+    DeclaredReduction, Effect, Expr, ExprKind, HostDirective, Operand, Part, Stmt, Type, Variable, VariableId,
+};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Span;
 use crate::source::c::{Token, lex};
@@ -35,6 +37,19 @@ impl<'t> Lowering<'t> {
         let language = self.program.language;
         let scope = &mut DirectiveScope { lowering: self, position, reaches_device };
         directive::parse(&found.line, None, language, scope).map_err(|error| self.diagnostics.push(error)).ok()
+    }
+
+    pub(super) fn apply_default_mappers(
+        &mut self,
+        position: usize,
+        span: Span,
+        directive: &mut HostDirective,
+        body: &[Stmt],
+    ) {
+        let (variables, language) = (directive::unlisted_variables(directive, body, &self.unit), self.program.language);
+        let scope = &mut DirectiveScope { lowering: self, position, reaches_device: true };
+        let outcome = directive::apply_default_mappers(directive, &variables, (language, span), scope);
+        self.diagnostics.extend(outcome.err());
     }
 
     /// The tree of an expression or a list in braces, whose names are those of the token at `position`.
@@ -195,6 +210,23 @@ impl Scope for DirectiveScope<'_, '_> {
         let (initialised, initialiser) =
             self.reduction_part(["omp_priv", "omp_orig"], ty, declared.initialiser.as_deref(), declared.position)?;
         Ok(DeclaredReduction { name: name.to_owned(), combined, combiner, initialised, initialiser })
+    }
+
+    fn is_of_type(&mut self, ty: &Type, name: &str) -> bool {
+        let named = self.lowering.parse_type(name, self.position);
+        self.closeness(&named, ty) > 1
+    }
+
+    fn parameter_length(&mut self, name: &str) -> Option<String> {
+        let symbols = self.lowering.symbols;
+        let node =
+            self.lowering.parse_expression(name, self.position).filter(|node| node.kind() == Kind::Identifier)?;
+        let parameter =
+            symbols.resolve(node).map(|id| &symbols[id]).filter(|it| it.declaration.kind().is_parameter())?;
+        let tree = self.lowering.program.tree;
+        let declarator = tree.root().innermost(parameter.position).ancestors().next()?;
+        let length = declarator.field(Field::Size).filter(|_| declarator.kind() == Kind::ArrayDeclarator)?;
+        Some(tree.tokens[length.range()].iter().map(|token| &*token.text).collect::<Vec<&str>>().join(" "))
     }
 
     fn declared(&mut self) -> &mut Declared {

@@ -54,7 +54,7 @@ impl<'t> Lowering<'t> {
             self.report_lost(position, found);
             return None;
         }
-        let Directive::Host(directive, constructs) = self.parse_directive(position, found)? else { return None };
+        let Directive::Host(mut directive, constructs) = self.parse_directive(position, found)? else { return None };
         let statement = node.and_then(|node| node.field(Field::Body));
         let scope = self.symbols[self.symbols.scope_at(position)].node;
         let end = statement.or(function.as_ref().map(|_| scope)).map_or(position, |reach| reach.range().end);
@@ -73,6 +73,7 @@ impl<'t> Lowering<'t> {
                     let name = &self.symbols[class].name;
                     function.template_parameters.insert(0, (format!("class {name}"), name.clone()));
                 }
+                self.apply_default_mappers(position, found.line.quote.span, &mut directive, &body);
             }
             (HostAction::Declare, _) => self.declare_on_device(&directive),
             _ => {}

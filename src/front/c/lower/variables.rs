@@ -86,6 +86,7 @@ impl<'t> Lowering<'t> {
         variable.storage = self.storage(id);
         variable.deduced = self.is_deduced(&variable.ty);
         variable.unaliased = self.is_restricted(id);
+        variable.saved = variable.storage == Storage::Local && symbol.declaration.specifies("static");
         if let Some(function) = function {
             self.adapt_member(&mut variable, id, function);
         } else if matches!(variable.storage, Storage::Global { .. }) && !self.is_c() {
