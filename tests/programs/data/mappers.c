@@ -29,7 +29,7 @@ int main(void) {
 
   vector many[3] = {counting(5), counting(301), counting(17)};
 #pragma omp target enter data map(to: many[1:2])
-#pragma omp target teams loop
+#pragma omp target teams loop map(many[1:2])
   for (int k = 1; k < 3; k++)
     for (int i = 0; i < many[k].length; i++) many[k].values[i] += 1000 * k;
 #pragma omp target update from(many[2])
