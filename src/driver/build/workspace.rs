@@ -94,23 +94,7 @@ fn is_module_summary(path: &Path) -> bool {
 /// Reads `# 1 "name" 1`; a system header has a 3 after it.
 fn entered_user_file(line: &[u8]) -> Option<PathBuf> {
     let quoted = line.strip_prefix(b"# 1 \"")?.strip_suffix(b"\" 1")?;
-    Some(OsStr::from_bytes(&unescape(quoted)).into())
-}
-
-/// Clang writes bytes outside ASCII in octal.
-fn unescape(mut quoted: &[u8]) -> Vec<u8> {
-    let mut name = Vec::new();
-    loop {
-        let (byte, rest) = match quoted {
-            [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', rest @ ..] => {
-                ((high - b'0') << 6 | (middle - b'0') << 3 | (low - b'0'), rest)
-            }
-            [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (*byte, rest),
-            [] => return name,
-        };
-        name.push(byte);
-        quoted = rest;
-    }
+    Some(OsStr::from_bytes(&crate::source::c::unescaped_name(quoted)).into())
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ mod view;
 
 pub use lexer::lex;
 pub use macros::{Macro, MacroId, Macros, Origin};
+pub use preprocessed::unescaped_name;
 pub use system::SystemText;
 pub use token::{Token, TokenKind, closing, join, split_at_commas};
 pub use view::View;

@@ -32,7 +32,7 @@ impl Marker {
     fn parse(line: &[u8]) -> Option<Self> {
         let (number, rest) = line.strip_prefix(b"# ")?.split_once_str(" \"")?;
         let (name, flags) = rest.rsplit_once_str("\"")?;
-        Some(Self { line: number.to_str().ok()?.parse().ok()?, name: unescaped(name), flags: flags.to_vec() })
+        Some(Self { line: number.to_str().ok()?.parse().ok()?, name: unescaped_name(name), flags: flags.to_vec() })
     }
 
     fn path(&self) -> PathBuf {
@@ -40,7 +40,8 @@ impl Marker {
     }
 }
 
-fn unescaped(mut name: &[u8]) -> Vec<u8> {
+/// The file name between a line marker's quotes. Clang writes bytes outside ASCII in octal.
+pub fn unescaped_name(mut name: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
     loop {
         let (byte, length) = match *name {

@@ -8,6 +8,7 @@ mod constants;
 mod declarations;
 mod expr;
 mod functions;
+mod host_uses;
 mod initialisers;
 mod literals;
 mod locals;
@@ -145,6 +146,7 @@ impl<'t> Lowering<'t> {
         } else {
             super::cxx::respell(&mut self.unit, self.program.sources);
         }
+        self.find_unread_scalars();
         inherit_defaults(&mut self.unit);
         let diagnostics = self.diagnostics.into_iter().unique_by(|found| (found.span, found.message.clone()));
         let diagnostics = diagnostics.sorted_by_key(|found| found.span).collect();

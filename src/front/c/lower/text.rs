@@ -84,10 +84,11 @@ impl<'t> Lowering<'t> {
 
     /// The name that generated C++ gives a symbol.
     pub(super) fn device_name(&self, id: SymbolId<'t>) -> String {
-        let symbol = &self.symbols[id];
         if !self.is_c() {
-            return symbol.name.clone();
+            return self.symbols[id].name.clone();
         }
+        let id = self.symbols.definition(id);
+        let symbol = &self.symbols[id];
         let line = self.program.tree.tokens.get(symbol.position).map_or(0, |token| token.line);
 
         match Namer::legal(&symbol.name) {

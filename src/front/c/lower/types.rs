@@ -58,6 +58,11 @@ impl<'t> Lowering<'t> {
             return known.clone();
         }
         let symbol = &self.symbols[id];
+        let specifier = symbol.declaration.field(Field::Type);
+        if symbol.kind == SymbolKind::Alias && specifier.is_some_and(|ty| ty.kind().is_class()) {
+            // The class may use this name for itself, and is described only once that is done.
+            return self.find_type(id);
+        }
         // A type that is met again on the way is a class that holds a pointer to itself.
         let provisional =
             if symbol.kind == SymbolKind::Class { self.class_name(id, Type::Class) } else { Type::Unknown };

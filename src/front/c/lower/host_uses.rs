@@ -1,0 +1,52 @@
+//! Which local scalars host code never reads, so that a region need not hand their values back.
+
+use super::Lowering;
+use crate::front::c::symbols::SymbolId;
+use crate::front::c::syntax::{Field, Kind, Node};
+use crate::ir::Storage;
+use crate::source::c::lex;
+
+/// Whether `node` is `name = …`.
+fn assigns(node: Node, name: &str) -> bool {
+    node.kind() == Kind::AssignmentExpression && node.word() == name && node.tokens()[1].is("=")
+}
+
+impl<'t> Lowering<'t> {
+    pub(super) fn find_unread_scalars(&mut self) {
+        for (&(symbol, _), &id) in &self.variables {
+            let variable = &self.unit.variables[id];
+            let is_temporary = variable.storage == Storage::Local
+                && variable.ty.is_arithmetic()
+                && !variable.ty.is_reference()
+                && !self.symbols[symbol].declaration.specifies("static");
+            self.unit.variables[id].unread_by_host = is_temporary && !self.is_read_by_host(symbol);
+        }
+    }
+
+    fn is_read_by_host(&self, id: SymbolId<'t>) -> bool {
+        let symbol = &self.symbols[id];
+        let scope = self.symbols[symbol.scope].node;
+        let is_mention = |&at: &usize| match self.program.directives.get(&at) {
+            Some(found) => lex(&found.line.text).iter().any(|token| token.is(&symbol.name)),
+            None => self.program.tree.tokens[at].is(&symbol.name) && self.symbols.lookup(&symbol.name, at) == Some(id),
+        };
+        let mut mentions = (symbol.position + 1..scope.range().end).filter(is_mention);
+        mentions.any(|at| !self.is_harmless(scope.innermost(at), &symbol.name))
+    }
+
+    /// Whether a mention of `name` is in a region, only assigns to it, or is in a loop that has just given it a value.
+    fn is_harmless(&self, mention: Node<'t>, name: &str) -> bool {
+        let offloads = |at| self.program.directives.get(&at).is_some_and(|found| found.outline.offloads);
+        let is_start = |start: Node| assigns(start, name) && !start.range().skip(1).any(|at| at == mention.position());
+        let is_target =
+            mention.role() == Some(Field::Left) && mention.parent().is_some_and(|outer| assigns(outer, name));
+        is_target
+            || mention.ancestors().any(|outer| match outer.kind() {
+                Kind::Directive => offloads(outer.position()),
+                Kind::ForStatement => {
+                    outer.field(Field::Initializer).is_some_and(is_start) && !outer.range().any(offloads)
+                }
+                _ => false,
+            })
+    }
+}
