@@ -37,6 +37,8 @@ pub struct Frame {
     /// Each thread takes several points of a nest that is this deep.
     pub has_points: bool,
     pub nest_depth: usize,
+    /// Each block ends with work that grows with the number of blocks.
+    pub has_block_sums: bool,
     /// A block may have more than one thread.
     pub has_lanes: bool,
     /// The size of a block, where it is a constant.

@@ -6,16 +6,17 @@ use super::build::{
     add, blank_line, builtin, class, compare, joined, member, method, multiply, pure, replace_continues, subtract,
     thread_index, trailing_comment,
 };
+use super::cache::windows_in;
 use super::launch::{BlockShape, Geometry, Knowledge, Spread};
 use super::nest::Nest;
 use super::query::Team;
 use super::region::Region;
 use super::share::{Takers, each};
-use super::tile::{Strip, windows_in};
+use super::tile::{Strip, Strips};
 use super::tune::Points;
 use crate::ir::{Axis, BinaryOp, Builtin, Expr, Loop, Stmt, StmtKind, Type, UnaryOp, VariableId};
 
-const AXES: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
+pub const AXES: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
 const TILE_BLOCKS: [&[i64]; 3] = [&[256], &[32, 8], &[32, 8, 1]];
 
 /// The loops of a nest on each axis; only the last axis can have several.
@@ -35,6 +36,9 @@ impl Planner<'_> {
             && knowledge == Some(Knowledge::Exact)
             && layout.axes.iter().all(|loops| loops.len() > 1 || self.has_plain_index(&loops[0]));
 
+        if let Some(blocked) = is_direct.then(|| self.blocked_kernel(region, &layout, &nest)).flatten() {
+            return blocked;
+        }
         let mut stmts = self.lower_as_thread(std::mem::take(&mut nest.before), Team::Alone);
         let (mut first_block, mut points) = (None, None);
         let (strips, staging) = self.stage_for_grid(&mut layout, &mut nest.body);
@@ -90,13 +94,15 @@ impl Planner<'_> {
             _ => format!("{name} runs across threadIdx.x because it is the contiguous subscript"),
         });
         let mut axes = vec![vec![loops.remove(across)]];
-        axes.extend(loops.pop().map(|next| vec![next]));
+        let next = (0..loops.len())
+            .max_by_key(|at| if tile.is_some() { 0 } else { self.contiguity(loops[*at].index, &nest.body) });
+        axes.extend(next.map(|at| vec![loops.remove(at)]));
         axes.extend((!loops.is_empty()).then_some(loops));
         Layout { axes, block: tile }
     }
 
     /// Whether the index can be worked out from the thread's number and tested afterwards.
-    fn has_plain_index(&self, counted: &Loop) -> bool {
+    pub fn has_plain_index(&self, counted: &Loop) -> bool {
         let is_wide = matches!(
             self.ty(counted.index).plain(),
             Type::Integer { bits: 32, signed: true } | Type::Integer { bits: 64, .. }
@@ -118,13 +124,14 @@ impl Planner<'_> {
         let block = layout.block.clone().unwrap_or_else(|| TILE_BLOCKS[layout.axes.len() - 1].to_vec());
         let wide_axes = layout.axes.iter().zip(&block).zip(AXES).filter(|((_, width), _)| **width > 1);
         let strips: Option<Vec<Strip>> =
-            wide_axes.map(|((loops, width), axis)| self.strip(loops, axis, *width)).collect();
-        let staging = self.stage(&windows, strips.as_deref(), body);
+            wide_axes.map(|((loops, width), axis)| self.strip(loops, thread_index(axis), *width)).collect();
+        let strips = strips.map(|each| Strips { each, block: block.clone() });
+        let staging = self.stage(&windows, strips.as_ref(), body);
         if staging.is_empty() {
             return Default::default();
         }
         layout.block = Some(block);
-        (strips.unwrap_or_default(), staging)
+        (strips.unwrap_or_default().each, staging)
     }
 
     fn one_point_each(
@@ -137,17 +144,11 @@ impl Planner<'_> {
     ) -> Vec<Stmt> {
         let (mut stmts, mut outside, mut marched) = (Vec::new(), Vec::new(), None);
         for (at, (loops, axis)) in layout.axes.iter().zip(AXES).enumerate() {
-            let mut block_number = builtin(Builtin::BlockIdx, axis);
-            if let Some(first_block) = first_block.filter(|_| axis != Axis::X) {
-                block_number =
-                    add(member(self.use_of(first_block), ["x", "y", "z"][at], block_number.ty.clone()), block_number);
-            }
             let index_type = if loops.len() > 1 { Type::LONG } else { self.ty(loops[0].index).unqualified() };
             let is_wide = matches!(index_type.plain(), Type::Integer { bits: 64, .. });
             let width =
                 layout.block.as_ref().map_or(builtin(Builtin::BlockDim, axis), |block| Expr::integer(block[at]));
-            let block_start =
-                multiply(if is_wide { block_number.cast(index_type.clone()) } else { block_number }, width);
+            let block_start = multiply(self.block_number(axis, first_block, &index_type), width);
             let number = add(block_start.clone(), thread_index(axis));
 
             let [counted] = &loops[..] else {
@@ -191,6 +192,15 @@ impl Planner<'_> {
             None => body,
         });
         stmts
+    }
+
+    /// The block's place along `axis` among all launches, wide enough for an index of type `index`.
+    pub fn block_number(&self, axis: Axis, first_block: Option<VariableId>, index: &Type) -> Expr {
+        let mut number = builtin(Builtin::BlockIdx, axis);
+        if let Some(first_block) = first_block.filter(|_| axis != Axis::X) {
+            number = add(member(self.use_of(first_block), ["x", "y", "z"][axis as usize], number.ty.clone()), number);
+        }
+        if matches!(index.plain(), Type::Integer { bits: 64, .. }) { number.cast(index.unqualified()) } else { number }
     }
 
     /// The ways in which a spare thread's index lies outside its loop. Past the type's range, it wraps round.

@@ -1,6 +1,7 @@
 //! One kernel, from a piece of a region.
 
 use super::build::{blank_line, class, collective, member, method};
+use super::cache::windows_in;
 use super::capture::Launcher;
 use super::gang::{Frame, Hazard};
 use super::launch::Extra;
@@ -10,7 +11,6 @@ use super::query::Team;
 use super::reduction::{Accumulator, scalar_type};
 use super::region::Region;
 use super::split::{Kind, Piece};
-use super::tile::windows_in;
 use super::{Function, Planner};
 use crate::analysis::{Sharing, Traits, Variables, declared_in, uniformity};
 use crate::ir::{Construct, Expr, Form, Group, Level, Reduction, Stmt, Type, VariableId};
@@ -41,6 +41,9 @@ impl Planner<'_> {
         let may_be_grid = self.may_be_grid(region, &body, kind);
         self.assign_levels(&mut body, &self.room(region, kind, may_be_grid));
         let traits = self.facts().traits(&body);
+        if may_be_grid {
+            self.reduce_atomic_sums(region, &mut body);
+        }
         let totals = self.totals(region, &mut body);
         self.frame = self.frame_for(region, &body, traits);
 
@@ -56,21 +59,24 @@ impl Planner<'_> {
         let setup: Vec<Stmt> = totals.iter().flat_map(|total| total.accumulator.setup.clone()).collect();
         let mut restricted = Variables::new();
         let (mut stmts, geometry) = match grid_nest {
-            Some((at, nest)) => {
+            Some((at, mut nest)) => {
+                let (clear, flush) = self.sum_within_blocks(&mut nest);
                 let opening = [setup, body[..at].to_vec()].concat();
                 let has_large_locals = [&opening, &nest.before, &nest.body].into_iter().flatten().any(|stmt| {
                     stmt.any(&|inner| self.facts().is_automatic_array(inner) || self.is_too_large_for_stack(inner))
                 });
                 let may_return = totals.is_empty()
+                    && flush.is_empty()
                     && !has_large_locals
                     && !traits.calls_automatic_arrays
                     && !traits.calls_other_files;
                 let mut stmts = self.lower_as_thread(opening, Team::Alone);
+                stmts.extend(clear);
                 stmts.extend(nest.quoted().filter(|_| nest.quote.span != region.quote.span));
                 self.frame.nest_depth = nest.loops.len();
                 let (nested, geometry) = self.grid_kernel(region, nest, may_return);
                 restricted = self.choose_restricted(&body);
-                stmts.extend(nested.into_iter().chain(self.finish_totals(&totals, "pl::reduce_threads")));
+                stmts.extend(nested.into_iter().chain(flush).chain(self.finish_totals(&totals, "pl::reduce_threads")));
                 (stmts, geometry)
             }
             None => {

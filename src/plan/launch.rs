@@ -359,8 +359,8 @@ impl Planner<'_> {
         launcher.operands.append(&mut self.frame.operands);
         let is_fixed = spread == Spread::Gangs { is_fixed: true };
         let has_array_total = totals.iter().any(|total| !self.ty(total.variable).is_arithmetic());
-        if !is_fixed && (!totals.is_empty() || spread == Spread::Sharing { is_estimate: true }) {
-            let is_reduction = !totals.is_empty();
+        let is_reduction = !totals.is_empty() || self.frame.has_block_sums;
+        if !is_fixed && (is_reduction || spread == Spread::Sharing { is_estimate: true }) {
             let waves = if is_reduction { 1 } else { 16 };
             stmts.push(Stmt::evaluate(method(
                 launch.clone(),
@@ -385,7 +385,7 @@ impl Planner<'_> {
             arguments.push(self.define(&mut stmts, &wanted, auto().constant(), reduction));
         }
         let extents = self.frame.extents.iter().filter_map(|(array, _)| launcher.device_address(self, *array));
-        arguments.extend(extents.map(|data| pure("pl_extent_of", [data])).chain(scratch));
+        arguments.extend(extents.map(|data| pure("pl::loadable", [data])).chain(scratch));
         arguments.extend(first_block.map(|_| member(launch.clone(), "first", Type::Class)));
 
         let given = region.template_parameters.iter().map(|(_, name)| name).join(", ");

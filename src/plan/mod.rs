@@ -5,9 +5,12 @@
 //! of one nest) or `gang` (anything else), and last `capture` and `launch` for the launcher.
 
 mod atomic;
+mod blocked;
 mod build;
+mod cache;
 mod call;
 mod capture;
+mod contention;
 mod duplicate;
 mod gang;
 mod grid;
@@ -105,6 +108,8 @@ struct Planner<'a> {
     /// The overlaps that this version of the region may take to be absent.
     assumed: Overlap,
     relied_on_assumption: bool,
+    /// What the launcher must also find true for this version to pay; `None` in the version that runs otherwise.
+    conditions: Option<Vec<Expr>>,
     frame: gang::Frame,
 }
 
@@ -125,6 +130,7 @@ pub fn plan(unit: &mut Unit, options: &Options, sources: &Sources, diagnostics: 
         aliasing: Aliasing::default(),
         assumed: Overlap::Never,
         relied_on_assumption: false,
+        conditions: None,
         frame: gang::Frame::default(),
     };
     let routine_ids: Vec<RoutineId> = planner.unit.routines.iter().map(|(id, _)| id).collect();
@@ -195,6 +201,6 @@ impl Planner<'_> {
         }
         self.unit.routines.values().for_each(|routine| self.namer.take(&routine.name));
         self.reasons.clear();
-        (self.assumed, self.relied_on_assumption) = (Overlap::Never, false);
+        (self.assumed, self.relied_on_assumption, self.conditions) = (Overlap::Never, false, None);
     }
 }

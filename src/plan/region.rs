@@ -2,15 +2,15 @@
 
 use indexmap::IndexMap;
 
-use super::build::{braced, pure};
+use super::build::{braced, joined, pure};
 use super::capture::Launcher;
 use super::independence::Surroundings;
 use super::nest::{Nest, sole, unbraced};
 use super::{Function, LauncherCall, Planner, Preserved, RegionPlan};
 use crate::analysis::{Environment, Overlap, Sharing, Use, Variables};
 use crate::ir::{
-    Compute, Construct, DataClause, Expr, Form, ImplicitRule, Privates, Quote, Reduction, Reference, Site, Stmt,
-    StmtKind, Type, VariableId,
+    BinaryOp, Compute, Construct, DataClause, Expr, Form, ImplicitRule, Privates, Quote, Reduction, Reference, Site,
+    Stmt, StmtKind, Type, VariableId,
 };
 use crate::report::{Diagnostic, Rule};
 
@@ -65,6 +65,18 @@ struct Version {
     launches: Vec<Stmt>,
 }
 
+impl Version {
+    /// This version where `condition` holds, and otherwise `plain`, for which `cause` is the reason.
+    fn or(self, condition: Expr, cause: &str, mut plain: Self) -> Self {
+        plain
+            .kernels
+            .iter_mut()
+            .for_each(|kernel| kernel.reasons.insert(0, format!("this kernel runs instead when {cause}")));
+        let launches = vec![Stmt::new(StmtKind::If { condition, then: self.launches, otherwise: plain.launches })];
+        Self { kernels: self.kernels.into_iter().chain(plain.kernels).collect(), launches }
+    }
+}
+
 impl Planner<'_> {
     pub fn plan_region(&mut self, site: usize, compute: Compute) -> RegionPlan {
         let site = self.unit.sites[site].clone();
@@ -86,14 +98,22 @@ impl Planner<'_> {
         deduced.iter().for_each(|id| self.receive(&region, &mut launcher, *id));
         let namer = self.namer.clone();
         self.assumed = if self.options.tune { Overlap::Testable } else { Overlap::Never };
+        self.conditions = self.options.tune.then(Vec::new);
         let mut version = self.version(&mut region, &mut launcher, body.clone(), "");
-        if self.relied_on_assumption {
+        let mut conditions = self.conditions.take().unwrap_or_default();
+        conditions.extend(self.relied_on_assumption.then(|| self.are_disjoint(&region, &launcher, &body)));
+        let cause = match (self.relied_on_assumption, conditions.len()) {
+            (true, 1) => "arrays that the region names apart share memory",
+            (true, _) => "the loops are too short for tiles, or arrays that the region names apart share memory",
+            (false, _) => "the loops are too short for tiles",
+        };
+        if let Some(condition) = joined(BinaryOp::And, conditions) {
             let remarks = self.diagnostics.len();
             self.assumed = Overlap::Never;
             self.namer = launcher.names_taken(self, namer);
-            let fallback = self.version(&mut region, &mut launcher, body.clone(), "_overlapping");
+            let fallback = self.version(&mut region, &mut launcher, body.clone(), "_plain");
             self.diagnostics.truncate(remarks);
-            version = self.either(&region, &launcher, &body, version, fallback);
+            version = version.or(condition, cause, fallback);
         }
 
         let stem = self.sources[self.unit.main].path.file_stem().unwrap_or_default().to_string_lossy();
@@ -287,15 +307,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Runs `fast` where the launcher finds that no array that the region writes is also used under another name.
-    fn either(
-        &mut self,
-        region: &Region,
-        launcher: &Launcher,
-        body: &[Stmt],
-        fast: Version,
-        mut plain: Version,
-    ) -> Version {
+    /// The launcher's test that no array that the region writes is also used under another name.
+    fn are_disjoint(&self, region: &Region, launcher: &Launcher, body: &[Stmt]) -> Expr {
         let accesses = self.facts().accesses(body);
         let is_written =
             |id: &VariableId| accesses.iter().any(|access| access.root == Some(*id) && access.usage.may_change());
@@ -304,15 +317,7 @@ impl Planner<'_> {
         let addresses =
             |ids: &[VariableId]| ids.iter().filter_map(|id| launcher.device_address(self, *id)).collect::<Vec<Expr>>();
         let (written, read) = (addresses(&written), addresses(&read));
-        let condition =
-            pure("pl::disjoint", [Expr::integer(written.len() as i64), braced(written.into_iter().chain(read))]);
-        for kernel in &mut plain.kernels {
-            kernel
-                .reasons
-                .insert(0, "this kernel runs instead when arrays that the region names apart share memory".into());
-        }
-        let launches = vec![Stmt::new(StmtKind::If { condition, then: fast.launches, otherwise: plain.launches })];
-        Version { kernels: fast.kernels.into_iter().chain(plain.kernels).collect(), launches }
+        pure("pl::disjoint", [Expr::integer(written.len() as i64), braced(written.into_iter().chain(read))])
     }
 
     /// What the region's own statements would change if they ran on the host, though the region may not.

@@ -2,11 +2,11 @@
 
 use super::Planner;
 use super::build::{auto, pure};
+use super::cache::windows_in;
 use super::gang::Frame;
 use super::independence::Surroundings;
 use super::levels::Room;
 use super::query::Team;
-use super::tile::windows_in;
 use crate::analysis::Variables;
 use crate::ir::{Expr, Group, Home, Level, RoutineId, Stmt, Storage, Type, VariableId};
 

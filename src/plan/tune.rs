@@ -23,7 +23,7 @@ fn is_memory(touch: &Touch) -> bool {
 
 impl Planner<'_> {
     /// Whether nothing that the body writes under one name is used under another, if need be by the launcher's test.
-    fn has_separate_data(&self, body: &[Stmt], assumed: Overlap) -> Result<(), ()> {
+    pub fn has_separate_data(&self, body: &[Stmt], assumed: Overlap) -> Result<(), ()> {
         let touches = self.facts().touches(body);
         let used = || touches.all.iter().filter(|touch| touch.access.usage != Use::Escape);
         let is_separate = used().filter(|touch| touch.access.usage.writes()).all(|written| {
@@ -90,7 +90,7 @@ impl Planner<'_> {
         }
         self.prove(|planner, assumed| planner.has_separate_data(body, assumed)).ok()?;
         self.frame.has_points = true;
-        let count = 4;
+        let count = if reads.iter().any(|read| read.loops.len() > 1) { 8 } else { 4 };
         self.reason(format!(
             "each thread takes {count} values of {}, as neighbours read the same elements",
             self.name(counted.index)

@@ -137,4 +137,27 @@ template <class Operator, class Target, class Value> __device__ auto atomic(Oper
   return Update<Type>{before, detail::updated(op, before, value)};
 }
 
+// A block's own sums for the first elements of an array that many threads add to, so that they contend in shared memory and
+// not across the GPU. Every thread calls clear() and flush().
+template <class Element> struct BlockSums {
+  static constexpr unsigned count = 8192 / sizeof(Element);
+  Element sums[count];
+
+  __device__ void clear() {
+    for (unsigned at = Block().rank(); at < count; at += Block().size()) sums[at] = 0;
+    __syncthreads();
+  }
+
+  template <class Value> __device__ void add(Element *first, Element &x, Value value) {
+    if (size_t(&x - first) < count) atomic(Sum(), sums[&x - first], value);
+    else atomic(Sum(), x, value);
+  }
+
+  __device__ void flush(Element *first) {
+    __syncthreads();
+    for (unsigned at = Block().rank(); at < count; at += Block().size())
+      if (sums[at] != 0) atomic(Sum(), first[at], sums[at]);
+  }
+};
+
 }  // namespace pl

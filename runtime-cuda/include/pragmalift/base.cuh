@@ -37,7 +37,7 @@ template <class Type> using value_t = std::remove_cv_t<std::remove_reference_t<T
 // What a pointer or an array holds.
 template <class Type> using element_t = std::remove_reference_t<decltype(std::declval<Type &>()[0])>;
 
-__host__ __device__ inline long long least(long long a, long long b) { return a < b ? a : b; }
+template <class Number> __host__ __device__ Number least(Number a, std::common_type_t<Number> b) { return a < b ? a : b; }
 
 // Room for a value whose type may have constructors, which `__shared__` does not allow.
 template <class Type> struct Storage {
