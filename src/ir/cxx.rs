@@ -20,6 +20,8 @@ pub struct Adaptations {
     /// In source order.
     pub hoisted: Vec<HoistedType>,
     pub exposed: BTreeSet<Member>,
+    /// The places in `extern "C"` blocks where kernels or closures are defined.
+    pub in_c_linkage: BTreeSet<Span>,
     /// Small changes, each with its new text: `this` in a closure, the type of an `auto` parameter.
     pub respellings: BTreeSet<(Span, String)>,
 }

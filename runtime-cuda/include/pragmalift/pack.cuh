@@ -15,6 +15,7 @@ template <class... T> struct Pack {
   }
 };
 
-template <class... T> __host__ __device__ Pack<T...> pack(const T &...values) { return {{values...}}; }
+// A launcher takes its variables by reference, which can be bound to the result only if that is const.
+template <class... T> __host__ __device__ const Pack<T...> pack(const T &...values) { return {{values...}}; }
 
 }  // namespace pl

@@ -34,6 +34,10 @@ pub fn edits(unit: &Unit, sources: &Sources, others: Vec<Edit>) -> Vec<Edit> {
     draft.prepend(definitions);
     let holders = adaptations.hoisted.iter().map(|hoisted| hoist::rewrite(&mut draft, hoisted)).collect();
     draft.prepend(holders);
+    for &span in &adaptations.in_c_linkage {
+        draft.prepend(vec![draft.lines_before(span, "extern \"C++\" {")]);
+        draft.insert_lines(span, "}  // extern \"C++\"\n");
+    }
     let includes = adaptations.headers.iter().map(|header| format!("#include <pragmalift/{header}>\n")).join("");
     draft.prepend(Vec::from_iter((!includes.is_empty()).then(|| Edit::new(Span::new(unit.main, 0..0), includes))));
     draft.edits

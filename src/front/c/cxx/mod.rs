@@ -68,6 +68,7 @@ pub fn adapt<'t>(lowering: &mut Lowering<'t>, marked: &[SymbolId<'t>]) -> Adapte
     adapter.expose_members();
     adapter.adapt_library_calls();
     adapter.check_virtual_calls();
+    adapter.leave_c_linkage();
     adapter.result
 }
 

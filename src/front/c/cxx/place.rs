@@ -52,6 +52,19 @@ impl<'t> Adapter<'_, 't> {
         Above { span, namespace: self.lowering.own_namespace(node), internal: span.file == self.lowering.unit.main }
     }
 
+    /// Finds the places in `extern "C"` blocks where templates may be put.
+    pub(super) fn leave_c_linkage(&mut self) {
+        for node in self.reach.regions.iter().chain(&self.result.lambdas).copied().collect_vec() {
+            let is_block = |outer: Node| {
+                outer.kind() == Kind::LinkageSpecification && outer.child(Kind::DeclarationList).is_some()
+            };
+            if node.ancestors().any(is_block) {
+                let span = self.above(node).span;
+                self.result.adaptations.in_c_linkage.insert(span);
+            }
+        }
+    }
+
     /// With the templates whose parameters are in scope there.
     pub(super) fn place_of_closure(&mut self, lambda: Node<'t>) -> (Place, Vec<Node<'t>>) {
         let templates = |node: Node<'t>| node.ancestors().filter(|it| it.kind() == Kind::TemplateDeclaration);

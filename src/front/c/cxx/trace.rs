@@ -145,6 +145,9 @@ impl<'p, 't> Tracer<'p, 't> {
     /// For a function, what it returns.
     fn symbol(&mut self, id: SymbolId<'t>, arrival: Arrival) {
         let (program, symbol) = (self.program, &self.program.symbols[id]);
+        // A type with no name is known only by what its definition declares.
+        let defined = symbol.declaration.field(Field::Type).and_then(|ty| program.symbols.declared_by(ty));
+        defined.into_iter().for_each(|ty| self.follow(Lead::Symbol(ty), arrival));
         match symbol.kind {
             SymbolKind::Class | SymbolKind::Enum => self.found.push((Origin::Type(id), arrival)),
             SymbolKind::Alias => self.names(symbol.declaration.range(), arrival),

@@ -55,7 +55,10 @@ fn size_of(operand: Expr) -> Expr {
 impl<'t> Lowering<'t> {
     pub(super) fn expr(&mut self, node: Node<'t>) -> Expr {
         let changes = self.changes;
-        let mut expr = self.structure(node).unwrap_or_else(|| self.opaque(node, Effect::Writes, Type::Unknown));
+        let mut expr = self
+            .unpacking(node)
+            .or_else(|| self.structure(node))
+            .unwrap_or_else(|| self.opaque(node, Effect::Writes, Type::Unknown));
         let is_macro_call = node.tokens().iter().all(|token| token.expanded && token.span == node.span());
         if node.kind() == Kind::ParenthesizedExpression
             && !is_macro_call

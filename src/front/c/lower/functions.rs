@@ -28,7 +28,7 @@ impl<'t> Lowering<'t> {
         let parameters = parameters.filter(|&&id| {
             symbols[id].declaration.parent().is_some_and(|list| list.kind() == Kind::TemplateParameterList)
         });
-        let named = parameters.filter(|&&id| !symbols[id].name.is_empty());
+        let named = parameters.filter(|&&id| !symbols[id].name.is_empty() && !self.is_pack(id));
         let template_parameters =
             named.map(|&id| (parameter_declaration(symbols[id].declaration), self.template_argument(id))).collect();
         let above = self.outermost_declaration(position).map(|declaration| self.above(declaration))?;
@@ -37,8 +37,7 @@ impl<'t> Lowering<'t> {
 
     /// How a template passes its own parameter on.
     pub(super) fn template_argument(&self, parameter: SymbolId<'t>) -> String {
-        let is_pack = self.symbols[parameter].declaration.tokens().iter().any(|token| token.is("..."));
-        format!("{}{}", self.symbols[parameter].name, if is_pack { "..." } else { "" })
+        format!("{}{}", self.symbols[parameter].name, if self.is_pack(parameter) { "..." } else { "" })
     }
 
     /// The declaration at namespace scope that holds a token.

@@ -13,6 +13,7 @@ mod initialisers;
 mod literals;
 mod locals;
 mod loops;
+mod packs;
 mod prelude;
 mod records;
 mod routines;

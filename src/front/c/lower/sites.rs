@@ -67,6 +67,7 @@ impl<'t> Lowering<'t> {
                 let context = Context { code: Code::Region, body: Some(statement), moved_to, ..Context::default() };
                 let owner;
                 (prelude, body, owner) = self.within(context, |lowering| {
+                    lowering.check_packs(statement);
                     (lowering.prelude(statement), lowering.governed(constructs, found, node), lowering.context.owner)
                 });
                 if let Some((class, function)) = owner.zip(function.as_mut()) {

@@ -19,6 +19,7 @@ impl<'t> Lowering<'t> {
             return constant;
         }
         match self.symbols[id].kind {
+            SymbolKind::Variable if self.context.code == Code::Region && self.is_pack(id) => Expr::literal(node.text()),
             SymbolKind::Variable if !self.symbols[id].is_template() => self.variable_use(id, node),
             SymbolKind::Function
                 if self.context.code == Code::Region

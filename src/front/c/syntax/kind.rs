@@ -54,6 +54,7 @@ pub enum Kind {
     FieldExpression,
     FieldIdentifier,
     FieldInitializer,
+    FoldExpression,
     ForRangeLoop,
     ForStatement,
     FriendDeclaration,
