@@ -48,8 +48,7 @@ impl Build {
         object: &Path,
     ) -> Result {
         let path = mirror.main.with_extension("kernels.cu");
-        let text =
-            if self.flags.emulate { emulated_syntax::rewrite_kernels(kernels.as_bytes()) } else { kernels.into() };
+        let text = if self.flags.emulate { emulated_syntax::rewrite(kernels.as_bytes()) } else { kernels.into() };
         files::write_whole(&path, &text)?;
         let bears_on_kernels = |flag: &&String| KERNEL_FLAG_PREFIXES.iter().any(|prefix| flag.starts_with(prefix));
         let mut flags = Vec::from_iter(self.flags.host.iter().filter(bears_on_kernels).map(OsString::from));

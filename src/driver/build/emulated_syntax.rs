@@ -23,17 +23,6 @@ pub fn rewrite(text: &[u8]) -> Vec<u8> {
     output
 }
 
-/// A C or Fortran routine has a host and a device version under one name, which only a GPU keeps apart by itself.
-pub fn rewrite_kernels(text: &[u8]) -> Vec<u8> {
-    let renamed = |line: &[u8]| {
-        let head = line.strip_prefix(b"extern \"C\" __device__ ")?.split_str("(").next()?;
-        let name = head.rsplit(|&byte| !is_name_byte(byte)).next()?.as_bstr();
-        Some(format!("_Pragma(\"redefine_extname {name} pl_emulated_{name}\") "))
-    };
-    let lines = text.lines_with_terminator().map(|line| [renamed(line).unwrap_or_default().as_bytes(), line].concat());
-    rewrite(&bstr::concat(lines))
-}
-
 type Change = (Range<usize>, &'static str);
 
 /// `kernel<<<grid, block>>>` becomes `PL_LAUNCH(kernel)(grid, block)`.
