@@ -213,6 +213,9 @@ impl<'t> Lowering<'t> {
 
     fn library_call(&mut self, function: Node<'t>, arguments: &[Node<'t>]) -> Expr {
         let path = Path::new(function.tokens());
+        if let Some(printing) = self.as_printf(&path, arguments) {
+            return printing;
+        }
         let mut arguments = self.arguments(arguments);
         let unprefixed = path.name.strip_prefix("__builtin_").filter(|name| library::function(name).is_some());
         let name = unprefixed.map_or_else(|| function.text(), str::to_owned);
@@ -249,6 +252,21 @@ impl<'t> Lowering<'t> {
         let effect =
             if self.context.code == Code::Host && library::is_runtime(&path.name) { Effect::Writes } else { effect };
         Expr::library(name, effect, arguments, ty)
+    }
+
+    /// A GPU has only `printf`, and only standard output.
+    fn as_printf(&mut self, function: &Path, arguments: &[Node<'t>]) -> Option<Expr> {
+        let (format, printed) = match (function.name.as_str(), arguments) {
+            _ if self.is_in_place() || !function.may_be_standard() => return None,
+            ("puts", [_]) => (Some(r#""%s\n""#), arguments),
+            ("putchar", [_]) => (Some(r#""%c""#), arguments),
+            ("fputs", [_, stream]) if stream.text() == "stdout" => (Some(r#""%s""#), &arguments[..1]),
+            ("fprintf", [stream, printed @ ..]) if stream.text() == "stdout" => (None, printed),
+            _ => return None,
+        };
+        self.changes += 1;
+        let arguments = format.map(Expr::literal).into_iter().chain(self.arguments(printed)).collect();
+        Some(Expr::library("printf", Effect::Writes, arguments, Type::INT))
     }
 
     fn unknown_function(&mut self, function: Node<'t>, path: &Path) -> (Effect, Type) {

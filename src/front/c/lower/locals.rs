@@ -1,7 +1,8 @@
 //! Declarations in device code.
 
+use super::Lowering;
+use super::bindings::bound_names;
 use super::initialisers::only_argument;
-use super::{Code, Lowering};
 use crate::front::c::symbols::{SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
 use crate::ir::{Effect, Expr, Stmt, StmtKind, Storage, Type};
@@ -10,8 +11,11 @@ impl<'t> Lowering<'t> {
     pub(super) fn declaration(&mut self, node: Node<'t>) -> Vec<Stmt> {
         let declared = node.fields(Field::Declarator).filter_map(|declarator| self.symbols.declared_by(declarator));
         let declared: Vec<_> = declared.filter(|&id| self.symbols[id].kind == SymbolKind::Variable).collect();
-        if node.descendants().any(|part| part.kind() == Kind::StructuredBindingDeclarator) {
-            return self.structured_binding(node);
+        if let Some(declarator) = node.field(Field::Declarator).filter(|&declarator| bound_names(declarator).is_some())
+        {
+            let (whole, value) = (self.bound_whole(node, declarator), self.operand_at(declarator, Field::Value));
+            let parts = value.as_ref().map(|value| self.bindings(declarator, whole, &value.ty));
+            return std::iter::once(Stmt::declare(whole, value)).chain(parts.into_iter().flatten()).collect();
         }
         if declared.is_empty() || node.specifies("extern") && !node.specifies("__shared__") {
             self.changes += 1;
@@ -39,7 +43,7 @@ impl<'t> Lowering<'t> {
         self.changes += usize::from(ty.is_variably_modified() || self.unit.variables[variable].name != symbol.name);
         if symbol.declaration.specifies("static") && self.unit.variables[variable].storage != Storage::Shared {
             self.changes += usize::from(!self.is_in_place());
-            if !ty.is_const() && !self.is_in_place() {
+            if !ty.is_const() && !self.is_in_place() && !self.is_only_read(id) {
                 let help = "declare it at file scope, and name it in a data clause or a `declare` directive";
                 self.refuse(place, format!("the `static` variable `{}`", symbol.name), help);
             }
@@ -53,6 +57,32 @@ impl<'t> Lowering<'t> {
             }
             initial => vec![Stmt::declare(variable, initial)],
         }
+    }
+
+    /// Whether every use of a local variable takes the value of a number in it.
+    fn is_only_read(&mut self, id: SymbolId<'t>) -> bool {
+        let symbols = self.symbols;
+        let is_use = |name: &Node<'t>| {
+            name.kind() == Kind::Identifier
+                && name.position() > symbols[id].position
+                && symbols.resolve(*name) == Some(id)
+        };
+        symbols[symbols[id].scope].node.descendants().filter(is_use).all(|name| {
+            let continues = |inner: &Node<'t>| {
+                inner.parent().filter(|outer| match outer.kind() {
+                    Kind::SubscriptExpression | Kind::FieldExpression => inner.role() == Some(Field::Argument),
+                    kind => kind == Kind::ParenthesizedExpression,
+                })
+            };
+            let whole = std::iter::successors(Some(name), continues).last().unwrap_or(name);
+            let is_read = whole.parent().is_some_and(|user| match user.kind() {
+                Kind::AssignmentExpression => whole.role() == Some(Field::Right),
+                Kind::UpdateExpression | Kind::PointerExpression => false,
+                // C++ may bind a reference to it anywhere else.
+                kind => self.is_c() || kind == Kind::BinaryExpression,
+            });
+            is_read && self.evaluate(whole).ty.is_arithmetic()
+        })
     }
 
     fn check_type_name(&mut self, declaration: Node<'t>) {
@@ -94,17 +124,6 @@ impl<'t> Lowering<'t> {
             return super::expr::enclosed(specifier, vec![initial], "", Effect::Writes, ty.clone());
         }
         initial
-    }
-
-    /// The names of `auto [a, b] = …` are declared by its text alone.
-    fn structured_binding(&mut self, node: Node<'t>) -> Vec<Stmt> {
-        if self.context.code == Code::Region {
-            self.refuse(node, "a structured binding", "declare a variable for each part");
-        }
-        let names = node.descendants().filter_map(|part| self.symbols.declared_by(part));
-        let variables: Vec<_> = names.map(|id| self.variable(id)).collect();
-        let value = node.field(Field::Declarator).and_then(|declarator| self.operand_at(declarator, Field::Value));
-        variables.into_iter().map(|variable| Stmt::declare(variable, value.clone())).collect()
     }
 
     /// A statement that declares only types or constants. C's are all declared above the kernels.

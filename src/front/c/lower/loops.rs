@@ -204,20 +204,17 @@ impl<'t> Lowering<'t> {
 
     /// Over an array, and under a directive, `for (element : range)` counts through the subscripts.
     pub(super) fn range_loop(&mut self, node: Node<'t>) -> Option<StmtKind> {
-        let symbol = self
-            .symbols
-            .declared_by(node.field(Field::Declarator)?)
-            .filter(|_| node.field(Field::Initializer).is_none());
-        let Some(symbol) = symbol else {
-            self.refuse(
-                node,
-                "this form of range-based `for`",
-                "declare one variable for the element, and others in the body",
-            );
-            return None;
+        if node.field(Field::Initializer).is_some() {
+            self.refuse(node, "an initialiser in a range-based `for`", "declare the variable before the loop");
+        }
+        let (declarator, range) = (node.field(Field::Declarator)?, self.operand_at(node, Field::Right)?);
+        let variable = match self.symbols.declared_by(declarator) {
+            Some(symbol) => self.variable(symbol),
+            None => self.bound_whole(node, declarator),
         };
-        let (variable, range) = (self.variable(symbol), self.operand_at(node, Field::Right)?);
-        let (is_governed, mut body) = self.loop_body(node);
+        let mut body = self.bindings(declarator, variable, &typing::element(&range.ty));
+        let (is_governed, mut written) = self.loop_body(node);
+        body.append(&mut written);
         let limit = match range.ty.plain() {
             Type::Array { length: Some(length), .. } if !self.is_in_place() || is_governed => (**length).clone(),
             _ if is_governed => {
@@ -226,8 +223,8 @@ impl<'t> Lowering<'t> {
             _ => return Some(StmtKind::Each { variable, range, body }),
         };
         self.changes += 1;
-        let counter =
-            self.unit.variables.alloc(Variable::new(format!("{}_index", self.symbols[symbol].name), Type::LONG));
+        let counter = Variable::new(format!("{}_index", self.unit.variables[variable].name), Type::LONG);
+        let counter = self.unit.variables.alloc(counter);
         body.insert(0, Stmt::declare(variable, index(range, self.unit.use_of(counter))));
         let (first, step, test) = (Expr::integer(0), Expr::integer(1), Some(BinaryOp::Less));
         Some(StmtKind::Loop(Box::new(Loop { index: counter, declares_index: true, first, test, limit, step, body })))

@@ -1,6 +1,7 @@
 //! Lowers directives, and the code that they put on the device, to IR. Host code is never lowered.
 
 mod adapt;
+mod bindings;
 mod calls;
 mod clauses;
 mod comments;

@@ -9,9 +9,10 @@ use crate::ir::{Effect, Expr, ExprKind, Namer, Part, Type};
 use crate::source::Span;
 use crate::source::c::{MacroId, Origin, Token, TokenKind, join};
 
-/// Words that generated code uses as names, and that a macro in the `.kernels.cu` would therefore break.
-const GENERATED_WORDS: &str = "x y z min max size data value count first last begin end grid block threads blocks \
-    stream region tile lane";
+/// Whether a macro of this name could replace a word of generated code, which has lower-case words of its own.
+fn may_capture(name: &str) -> bool {
+    name.starts_with("PL_") || listed("x y z at of re im", name) || name.len() > 2 && name.contains(char::is_lowercase)
+}
 
 /// C's keywords, with C++'s for each.
 const KEYWORDS: [(&str, &str); 10] = [
@@ -75,7 +76,7 @@ impl<'t> Lowering<'t> {
         } else if self.is_c() {
             !macros.is_redefined(id)
                 && self.symbols.named(name).is_empty()
-                && !(Namer::is_reserved(name) || listed(GENERATED_WORDS, name) || library::is_known(name))
+                && !(Namer::is_reserved(name) || may_capture(name) || library::is_known(name))
         } else {
             let there = |position: usize| macros.find(name, self.program.tree.tokens[position].moment) == Some(id);
             self.context.moved_to.is_none_or(there)
