@@ -4,6 +4,7 @@ mod catalog;
 mod openacc;
 mod openmp;
 mod reader;
+mod spelling;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ pub use openmp::{apply_default_mappers, unlisted_variables};
 
 use self::catalog::{Governs, Role};
 use self::reader::Reader;
+use self::spelling::Spellings;
 use self::syntax::Syntax;
 use crate::ir::{Construct, DeclaredReduction, HostDirective, Level, Operand, Quote, Type};
 use crate::report::Diagnostic;
@@ -192,7 +194,7 @@ pub fn parse(
     if (leaf.role, leaf.governs) != (Role::Device, Governs::Declarations) {
         syntax.check(line.model)?;
     }
-    let reader = &mut Reader { scope, language, span: line.quote.span };
+    let reader = &mut Reader { scope, language, span: line.quote.span, spellings: Spellings::of(line, language) };
     match line.model {
         Model::OpenAcc => openacc::lower(syntax, reader),
         Model::OpenMp => openmp::lower(&syntax, reader),

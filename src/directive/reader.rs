@@ -1,6 +1,7 @@
 //! Arguments of clauses: expressions, variable lists, modifiers and reductions.
 
 use super::catalog::lists;
+use super::spelling::Spellings;
 use super::syntax::{Clause, Syntax, suggest};
 use super::{Scope, text};
 use crate::ir::{
@@ -16,6 +17,7 @@ pub struct Reader<'a> {
     pub scope: &'a mut dyn Scope,
     pub language: Language,
     pub span: Span,
+    pub spellings: Spellings,
 }
 
 const OPERATORS: [(&str, ReductionOperator); 11] = [
@@ -75,7 +77,8 @@ impl Reader<'_> {
         if text.trim().is_empty() {
             return Err(self.error("an expression is missing from a clause"));
         }
-        self.scope.operand(text.trim(), self.span)
+        let operand = self.scope.operand(text.trim(), self.span)?;
+        Ok(Operand { text: self.spellings.written(text.trim()).unwrap_or(operand.text), ..operand })
     }
 
     pub fn operands(&mut self, list: &str) -> Lowered<Vec<Operand>> {
@@ -130,7 +133,8 @@ impl Reader<'_> {
         let base =
             if base.trim().is_empty() { self.operand(base) } else { self.scope.designator(base.trim(), self.span) }?;
         let section = subscripts.into_iter().map(|subscript| self.subscript(subscript)).collect::<Lowered<_>>()?;
-        Ok(Reference { text: item.to_owned(), span: self.span, base, section })
+        let written = self.spellings.written(item).filter(|_| base.text != item);
+        Ok(Reference { text: written.unwrap_or(item.to_owned()), span: self.span, base, section })
     }
 
     fn split_subscripts<'t>(&self, item: &'t str) -> (&'t str, Vec<&'t str>) {

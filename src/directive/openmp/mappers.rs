@@ -160,7 +160,7 @@ pub fn apply_default_mappers(
     if scope.declared().mappers.is_empty() {
         return Ok(());
     }
-    let reader = &mut Reader { scope, language, span };
+    let reader = &mut Reader { scope, language, span, spellings: Default::default() };
     for (id, name) in variables {
         // The front end's own temporaries have no name in the scope.
         let Ok(clause) = mapping::clause(DataAction::Map(mapping), name, Vec::new(), reader) else { continue };

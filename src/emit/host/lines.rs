@@ -4,8 +4,9 @@
 pub enum Kind {
     Statement,
     Comment,
-    /// For the preprocessor or the host compiler's OpenMP.
+    /// For the host compiler's OpenMP, without its sentinel.
     Directive,
+    Preprocessor,
 }
 
 #[derive(Clone, Debug)]

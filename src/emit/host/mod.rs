@@ -7,8 +7,8 @@ mod position;
 mod renaming;
 mod startup;
 
-use self::lines::Lines;
-use self::position::Text;
+use self::lines::{Kind, Lines};
+use self::position::{Preprocessing, Text};
 use crate::ir::{HostAction, Site, Unit};
 use crate::plan::LauncherCall;
 use crate::plan::host::{self, HostPlan};
@@ -28,6 +28,8 @@ struct Planned<'a> {
     site: &'a Site,
     plan: HostPlan,
     launcher: Option<&'a LauncherCall>,
+    /// Where the directive is under an `#if` and its statements are not, the macro that tells whether it was compiled.
+    marker: Option<String>,
 }
 
 /// The code that stands before and after a directive's statements.
@@ -66,8 +68,13 @@ pub fn edits(
             comments.push(&site.quote);
             continue;
         }
-        match host::plan(unit, site, launcher.as_ref(), options, sources) {
-            Ok(plan) => planned.push(Planned { site, plan, launcher: launcher.as_ref() }),
+        let span = site.quote.span;
+        let end = site.end.or(site.extent).filter(|end| end.file == span.file).unwrap_or(span).end;
+        let Preprocessing { leaves_branch, enters_branch, defines } = context.text(span).preprocessing(span.end..end);
+        let marker = (leaves_branch && site.end.is_none()).then(|| format!("PL_OPENED_{}", sources.line(span)));
+        let keeps_statements = options.keep_host_path || leaves_branch || enters_branch || defines;
+        match host::plan(unit, site, launcher.as_ref(), keeps_statements, sources) {
+            Ok(plan) => planned.push(Planned { site, plan, launcher: launcher.as_ref(), marker }),
             Err(error) => diagnostics.push(error),
         }
     }
@@ -94,6 +101,17 @@ pub fn top(sources: &Sources, file: FileId) -> Span {
 impl Planned<'_> {
     fn is_declaration(&self) -> bool {
         matches!(self.site.directive.action, HostAction::Declare)
+    }
+
+    /// Keeps the closing calls out of any build that leaves out the opening ones.
+    fn guarded(&self, Wrapping { mut opening, closing }: Wrapping) -> Wrapping {
+        let Some(marker) = &self.marker else { return Wrapping { opening, closing } };
+        opening.add(Kind::Preprocessor, format!("#define {marker}"));
+        let mut guarded = Lines::default();
+        guarded.add(Kind::Preprocessor, format!("#ifdef {marker}"));
+        guarded.append(closing);
+        guarded.add(Kind::Preprocessor, "#endif");
+        Wrapping { opening, closing: guarded }
     }
 
     /// The statements that the launch replaces outright.

@@ -1,6 +1,7 @@
 //! Questions about the text around an edit.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use bstr::ByteSlice;
 
@@ -66,25 +67,31 @@ impl<'a> Text<'a> {
         line.chars().take_while(|character| matches!(character, ' ' | '\t')).collect()
     }
 
-    /// Takes out the statements that follow a directive. Preprocessor lines stay where later code depends on them.
+    /// Takes out the statements that follow a directive.
     pub fn removal(self, directive_end: usize, statements: Span) -> Edit {
         let before = self.file.bytes.get(directive_end..statements.start).unwrap_or_default();
         let start = statements.start - (before.len() - before.trim_ascii_end().len());
-        let removed = self.file.bytes[statements.range()].to_str_lossy();
-        let name = |line: &str| line.trim_start().strip_prefix('#').map(|rest| rest.trim_start().to_owned());
-        let count = |words: &[&str]| {
-            removed.lines().filter_map(name).filter(|name| words.iter().any(|word| name.starts_with(word))).count()
-        };
-        let mut kept = String::new();
-        if count(&["if"]) != count(&["endif"]) || count(&["define", "undef"]) > 0 {
-            for line in removed.lines() {
-                let is_kept =
-                    name(line).is_some_and(|name| !name.starts_with("pragma") && !name.starts_with("include"));
-                if is_kept || kept.ends_with('\\') {
-                    kept += &format!("\n{line}");
-                }
-            }
-        }
-        Edit::new(self.span(start, statements.end), kept)
+        Edit::new(self.span(start, statements.end), "")
     }
+
+    /// What the preprocessor lines in a range mean for the code around it.
+    pub fn preprocessing(self, range: Range<usize>) -> Preprocessing {
+        let (mut depth, mut found) = (0_isize, Preprocessing::default());
+        for line in self.file.bytes.get(range).unwrap_or_default().lines() {
+            let Some(name) = line.trim_ascii_start().strip_prefix(b"#").map(<[u8]>::trim_ascii_start) else { continue };
+            depth += isize::from(name.starts_with(b"if")) - isize::from(name.starts_with(b"endif"));
+            found.leaves_branch |= depth < 0;
+            found.defines |= name.starts_with(b"define") || name.starts_with(b"undef");
+        }
+        found.enters_branch = depth > 0;
+        found
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Preprocessing {
+    /// The range starts in a branch of an `#if` and ends outside it.
+    pub leaves_branch: bool,
+    pub enters_branch: bool,
+    pub defines: bool,
 }

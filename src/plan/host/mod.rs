@@ -13,10 +13,10 @@ use self::data::{DataPlanner, Phase};
 use super::{LauncherCall, Preserved};
 use crate::ir::{
     Allocation, DataAction, DataClause, DeviceOperation, DeviceType, HostAction, HostDirective, Management, Mapping,
-    Operand, Queue, Reference, Site, Unit,
+    Operand, Queue, Reference, Site, Type, Unit,
 };
 use crate::report::Diagnostic;
-use crate::source::{Options, Sources, Span};
+use crate::source::{Sources, Span};
 
 #[derive(Debug, Default)]
 pub struct HostPlan {
@@ -37,19 +37,18 @@ pub struct Rebinding {
     pub through_pointer: bool,
 }
 
+/// `keeps_statements` asks for a host path even where no clause needs one.
 pub fn plan(
     unit: &Unit,
     site: &Site,
     launcher: Option<&LauncherCall>,
-    options: &Options,
+    keeps_statements: bool,
     sources: &Sources,
 ) -> Result<HostPlan, Diagnostic> {
     let directive = &site.directive;
     let planner = DataPlanner::new(unit, site.quote.span);
     let mut opening = vec![begin(site.quote.span, sources)];
-    opening.extend(
-        directive.conditions.iter().map(|condition| Step::call("pl_if", [Value::Condition(condition.text.clone())])),
-    );
+    opening.extend(directive.conditions.iter().map(condition));
     let mut closing = vec![Step::call("pl_end", [])];
     match &directive.action {
         HostAction::Manage(management) => opening.extend(manage(management, directive.device.as_ref())),
@@ -67,7 +66,7 @@ pub fn plan(
         HostAction::Wait | HostAction::Manage(_) | HostAction::RequireSharedMemory => {}
     }
     // A device number can name the host.
-    let may_stay = options.keep_host_path || !directive.conditions.is_empty() || directive.device.is_some();
+    let may_stay = keeps_statements || !directive.conditions.is_empty() || directive.device.is_some();
     let host_path = launcher.filter(|_| may_stay).map(|launcher| preserve(&planner, launcher)).transpose()?;
     Ok(HostPlan { opening, host_path, rebound: rebindings(directive), closing })
 }
@@ -88,6 +87,12 @@ fn begin(span: Span, sources: &Sources) -> Step {
 
 fn with_integer(function: &'static str, operand: &Operand) -> Step {
     Step::call(function, [Value::Integer(operand.text.clone())])
+}
+
+fn condition(operand: &Operand) -> Step {
+    let fits = matches!(operand.expr.ty.plain(), Type::Bool | Type::Integer { bits: ..=32, .. });
+    let value = if fits { Value::Integer } else { Value::Condition };
+    Step::call("pl_if", [value(operand.text.clone())])
 }
 
 /// The device, the queue and the waits.

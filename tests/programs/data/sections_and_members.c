@@ -81,9 +81,13 @@ static int unbraced_bodies(int offload) {
     else
 #pragma acc serial present(value)
       value *= 2;
+#ifdef _OPENACC
+#pragma acc serial present(value)
+#endif
+  value += 100;
   CHECK(value == (offload ? 1 : 11));
 #pragma acc exit data copyout(value)
-  CHECK(value == (offload ? 24 : 4));
+  CHECK(value == (offload ? 124 : 104));
   return 0;
 }
 

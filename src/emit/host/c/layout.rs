@@ -24,7 +24,10 @@ pub fn place(context: Context, directive: &Planned, wrapping: Wrapping, edits: &
     let ending = match directive.site.extent {
         Some(extent) => {
             let end = if text.after(extent.end).starts_with("//") { text.line_end(extent.end) } else { extent.end };
-            Some(Edit::new(text.at(end), format!("\n{}", render(&closing, &indentation))))
+            Some(Edit::new(
+                text.at(end),
+                format!("\n{}{}", render(&closing, &indentation), line_end(&closing, text, end)),
+            ))
         }
         None => {
             opening.append(closing);
@@ -33,11 +36,16 @@ pub fn place(context: Context, directive: &Planned, wrapping: Wrapping, edits: &
     };
     let (start, lead) =
         if text.begins_line(span.start) { (text.line_start(span.start), "") } else { (span.start, "\n") };
-    let ends_its_line = opening.lines.last().is_some_and(|line| line.kind != Kind::Statement);
-    let tail = if ends_its_line && !text.after(span.end).is_empty() { "\n" } else { "" };
+    let tail = line_end(&opening, text, span.end);
     edits.push(Edit::new(text.span(start, span.end), format!("{lead}{}{tail}", render(&opening, &indentation))));
     edits.extend(directive.replaced().map(|statements| text.removal(span.end, statements)));
     ending
+}
+
+/// Only a statement can share its line with the text that follows `offset`.
+fn line_end(lines: &Lines, text: Text, offset: usize) -> &'static str {
+    let needs_its_line = lines.lines.last().is_some_and(|line| line.kind != Kind::Statement);
+    if needs_its_line && !text.after(offset).is_empty() { "\n" } else { "" }
 }
 
 /// Turns a directive that needs no calls into a comment.
@@ -59,7 +67,8 @@ fn render(lines: &Lines, indentation: &str) -> String {
         match kind {
             Kind::Statement => wrapped(text, &margin),
             Kind::Comment => margin + &line_comment(text),
-            Kind::Directive => text.clone(),
+            Kind::Directive => format!("#pragma omp {text}"),
+            Kind::Preprocessor => text.clone(),
         }
     };
     lines.lines.iter().map(render).join("\n")

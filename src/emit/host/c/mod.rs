@@ -45,7 +45,7 @@ fn includes(Context { unit, sources, .. }: Context, planned: &[Planned], startup
 }
 
 fn wrapping(context: Context, directive: &Planned) -> Wrapping {
-    let Planned { site, plan, launcher } = directive;
+    let Planned { site, plan, launcher, .. } = directive;
     let mut opening = Lines::default();
     opening.add(Kind::Comment, &site.quote.text);
     let is_braced = !directive.is_declaration() && !layout::follows_statement(context, site.quote.span);
@@ -54,7 +54,7 @@ fn wrapping(context: Context, directive: &Planned) -> Wrapping {
     }
     let task = directive.task();
     if let Some((clauses, encloses)) = &task {
-        opening.add(Kind::Directive, format!("#pragma omp task if(0) {clauses}"));
+        opening.add(Kind::Directive, format!("task if(0) {clauses}"));
         if *encloses { opening.open("{") } else { opening.statement("{}") }
     }
     calls::steps(&plan.opening, &mut opening);
@@ -83,5 +83,5 @@ fn wrapping(context: Context, directive: &Planned) -> Wrapping {
     for _ in 0..usize::from(is_braced) + usize::from(task.is_some_and(|(_, encloses)| encloses)) {
         closing.close("}");
     }
-    Wrapping { opening, closing }
+    directive.guarded(Wrapping { opening, closing })
 }

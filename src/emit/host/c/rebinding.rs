@@ -24,8 +24,8 @@ pub fn open(context: Context, directive: &Planned, lines: &mut Lines) -> Lines {
         lines.add(*kind, meaning);
     }
     let mut closing = lines.continued();
-    for (rebinding, _) in rebound.iter().zip(&meanings).filter(|(_, (kind, _))| *kind == Kind::Directive) {
-        closing.add(Kind::Directive, format!("#undef {}", local_name(&rebinding.reference)));
+    for (rebinding, _) in rebound.iter().zip(&meanings).filter(|(_, (kind, _))| *kind == Kind::Preprocessor) {
+        closing.add(Kind::Preprocessor, format!("#undef {}", local_name(&rebinding.reference)));
     }
     closing.close("}");
     closing
@@ -52,7 +52,7 @@ fn rebind(context: Context, rebinding: &Rebinding, body: &str) -> (String, (Kind
         let host = if ty.is_array() { format!("&{host}[0]") } else { host.clone() };
         (host, (Kind::Statement, format!("__typeof__({address}) {name} = {address};")))
     } else {
-        (format!("&{host}"), (Kind::Directive, format!("#define {name} (*{address})")))
+        (format!("&{host}"), (Kind::Preprocessor, format!("#define {name} (*{address})")))
     };
     (format!("__typeof__({host}) {address} = pl_device_address({lookup}, {host});"), meaning)
 }

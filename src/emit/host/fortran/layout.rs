@@ -148,6 +148,7 @@ impl<'a> Layout<'a> {
         let render = |Line { kind, depth, text }: &Line| {
             let margin = " ".repeat((margin.max(least) + 2 * depth).min(most));
             match (kind, self.is_fixed) {
+                (Kind::Preprocessor, _) => text.clone(),
                 (Kind::Comment, true) => format!("! {}", text.trim_end_matches('\\')),
                 (Kind::Comment, false) => format!("{margin}! {}", text.trim_end_matches('\\')),
                 (Kind::Statement, true) => self.wrapped(text, &margin, "     &", &margin[FIXED_MARGIN..]),

@@ -73,7 +73,7 @@ fn imports(context: Context, planned: &[Planned]) -> Vec<Edit> {
 }
 
 fn wrapping(context: Context, directive: &Planned) -> Result<Wrapping, Diagnostic> {
-    let Planned { site, plan, launcher } = directive;
+    let Planned { site, plan, launcher, .. } = directive;
     let mut opening = Lines::default();
     if !directive.is_declaration() {
         opening.add(Kind::Comment, Layout::new(context).quoted(&site.quote));
@@ -110,5 +110,5 @@ fn wrapping(context: Context, directive: &Planned) -> Result<Wrapping, Diagnosti
     for _ in &site.shared_labels {
         closing.statement("end do");
     }
-    Ok(Wrapping { opening, closing })
+    Ok(directive.guarded(Wrapping { opening, closing }))
 }
