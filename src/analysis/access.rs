@@ -213,7 +213,7 @@ impl<'u, 'a> Collector<'u, 'a> {
                 Effect::Pure if expr.ty.is_arithmetic() => self.value(operand, Use::Show),
                 Effect::Pure | Effect::Collective(_) => self.value(operand, carried),
                 Effect::Writes if is_output(expr) => self.value(operand, Use::Show),
-                Effect::Writes => self.argument(operand, true, true),
+                Effect::Writes => self.unknown_argument(operand),
             }
         }
         // Our own functions reach nothing but their arguments.
@@ -242,12 +242,14 @@ impl<'u, 'a> Collector<'u, 'a> {
             let parameters = || candidates.iter().map(|id| (*id, facts.unit.routines[*id].parameters.get(position)));
             let is_known = !candidates.is_empty() && parameters().all(|(_, parameter)| parameter.is_some());
             let declared = || parameters().filter_map(|(_, parameter)| Some(&facts.unit.variables[*parameter?]));
-            let by_reference = !is_known || declared().any(|parameter| parameter.ty.is_reference());
-            let writes = !is_known || parameters().any(|(id, _)| facts.routines[id].writes_parameter(position));
+            let by_reference = declared().any(|parameter| parameter.ty.is_reference());
+            let writes = parameters().any(|(id, _)| facts.routines[id].writes_parameter(position));
             let is_result =
                 is_known && declared().all(|parameter| parameter.intent == Intent::Out && parameter.ty.is_arithmetic());
             if is_result && is_place(argument) {
                 self.place(argument, Use::Write);
+            } else if !is_known {
+                self.unknown_argument(argument);
             } else {
                 self.argument(argument, by_reference, writes);
                 if returns_way_in
@@ -265,6 +267,14 @@ impl<'u, 'a> Collector<'u, 'a> {
         } else if candidates.iter().any(|id| facts.routines[*id].reads_elsewhere) {
             self.push(None, None, Use::Show, Reach::Beyond);
         }
+    }
+
+    /// In C++ such an argument is most often just a value, so it is never taken to be only a result.
+    fn unknown_argument(&mut self, argument: &'a Expr) {
+        if self.facts.unit.language.holds_kernels() && is_place(argument) && !argument.ty.is_array() {
+            self.place(argument, Use::Read);
+        }
+        self.argument(argument, true, true);
     }
 
     fn argument(&mut self, argument: &'a Expr, by_reference: bool, writes: bool) {

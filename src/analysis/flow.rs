@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::access::Reach;
 use super::{Facts, Use};
 use crate::ir::{Construct, Independence, Stmt, StmtKind, VariableId};
+use crate::source::Language;
 
 pub type Variables = HashSet<VariableId>;
 
@@ -139,8 +140,8 @@ impl Tracer<'_> {
     fn construct(&mut self, construct: &Construct, body: &[Stmt]) {
         match construct {
             Construct::Atomic(_) | Construct::Critical { .. } | Construct::Inline(_) => self.list(body),
-            Construct::Loop(schedule) if schedule.independence == Independence::Asserted => {
-                // What an independent iteration lends to a callee is the callee's to set.
+            Construct::Loop(schedule) if schedule.independence == Independence::Asserted && self.facts.unit.language == Language::Fortran => {
+                // What an independent iteration lends to a callee is the callee's to set; C and C++ lend far more than results.
                 let lent = self.flow.lent.clone();
                 self.perhaps(body);
                 self.flow.lent = lent;
