@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::mirror::Mirror;
+use super::object::NO_LINK_TIME_OPTIMISATION;
 use super::{Build, Translated, emulated_syntax};
 use crate::driver::failure::{IoContext, Result};
 use crate::driver::files::{self, folder_of};
@@ -34,6 +35,7 @@ impl Build {
             flags.extend(["-I".into(), folder.into()]);
         }
         flags.extend(self.path_flags(Some(mirror)));
+        flags.push(NO_LINK_TIME_OPTIMISATION.into());
         if self.flags.emulate && translated.input.language == Language::Cuda {
             flags.push("-D__CUDACC__".into());
         }

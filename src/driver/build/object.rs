@@ -15,6 +15,9 @@ use crate::driver::input::Input;
 use crate::driver::machine::Execute;
 use crate::source::Language;
 
+/// nvcc's objects break under it, and an object that is joined to one cannot have it either.
+pub const NO_LINK_TIME_OPTIMISATION: &str = "-fno-lto";
+
 impl Build {
     /// Gives the object that holds the host code first. `dependencies` are `-MD` and its relatives, complete with `-MF`.
     pub fn compile(&self, translated: &Translated, dependencies: &[String]) -> Result<Vec<PathBuf>> {
@@ -78,7 +81,7 @@ impl Build {
 
     fn mirrored_host_compiler(&self, input: &Input, mirror: &Mirror) -> Result<Command> {
         let mut command = self.host_compiler(input.language, Some(mirror))?;
-        command.args(self.source_flags(input)).arg(&mirror.main);
+        command.arg(NO_LINK_TIME_OPTIMISATION).args(self.source_flags(input)).arg(&mirror.main);
         Ok(command)
     }
 
