@@ -3,8 +3,8 @@
 use super::affine::Affine;
 use super::{Access, Facts, Reach, Selector, Touch, Use, Variables};
 use crate::ir::{
-    Compute, DataAction, DataClause, Expr, ImplicitRule, Intent, Mapping, Reference, Stmt, Storage, Type, Variable,
-    VariableId,
+    Compute, DataAction, DataClause, Expr, ExprKind, ImplicitRule, Intent, Mapping, Reference, Stmt, Storage, Type,
+    UnaryOp, Variable, VariableId,
 };
 
 #[derive(Clone, Debug)]
@@ -156,7 +156,10 @@ impl Facts<'_> {
             },
             _ => {
                 let is_only_index = mine().all(|access| access.changed().is_none() || access.place.is_none());
-                let is_kept = is_named || around.results.contains(&id);
+                let mut is_kept = is_named || around.results.contains(&id);
+                let is_its_address = |expr: &Expr| matches!(&expr.kind, ExprKind::Unary(UnaryOp::AddressOf, place) if place.as_variable() == Some(id));
+                body.iter()
+                    .for_each(|stmt| stmt.walk_exprs(&mut |expr| is_kept |= !is_changed && is_its_address(expr)));
                 match mapping {
                     _ if variable.ty.is_const()
                         && !variable.ty.is_reference()

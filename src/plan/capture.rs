@@ -1,16 +1,14 @@
 //! How each of the host's variables reaches the launcher, and from there a kernel.
 
 use indexmap::IndexMap;
-use itertools::Itertools;
 
-use super::build::{address, auto, blank_line, class, dereference, method, pure, run, string};
+use super::build::{address, auto, blank_line, class, dereference, method, pure, string};
 use super::host::Value;
 use super::region::Region;
 use super::{Argument, Function, Parameter, Passing, Planner};
 use crate::analysis::{Sharing, Use, declared_in};
 use crate::ir::{
-    DataAction, Expr, ExprKind, Layout, Mapping, Namer, Operand, Shape, Stmt, StmtKind, Type, UnaryOp, Variable,
-    VariableId,
+    Expr, ExprKind, Layout, Mapping, Namer, Operand, Shape, Stmt, StmtKind, Type, UnaryOp, Variable, VariableId,
 };
 use crate::source::Language;
 
@@ -196,35 +194,9 @@ impl Planner<'_> {
         };
         let device = self.fresh_after(id, "device", auto().constant());
         launcher.mapping.push(Stmt::declare(device, value));
-        launcher.mapping.extend(self.attachments(region, id));
+
         launcher.on_device.insert(id, device);
         self.use_of(device)
-    }
-
-    /// A clause may map a member's target before the implicit rule maps the struct that points to it.
-    fn attachments(&self, region: &Region, id: VariableId) -> Vec<Stmt> {
-        let is_implicit = matches!(region.sharing.get(&id), Some(Sharing::Mapped(Mapping { if_present: false, .. })));
-        let members = region.clauses.iter().filter(|clause| {
-            matches!(clause.action, DataAction::Map(_) | DataAction::Attach) && clause.iterators.is_empty()
-        });
-        let is_direct_member = |mut place: &Expr| {
-            while let ExprKind::Member { object, arrow: false, .. } = &place.kind {
-                place = object;
-            }
-            place.as_variable() == Some(id)
-        };
-        let pointers = members.map(|clause| &clause.reference.base).filter(|base| {
-            let is_pointer = base.expr.ty.is_pointer()
-                || base.expr.ty.shape().is_some_and(|shape| shape.layout == Layout::Descriptor);
-            is_implicit && is_pointer && base.expr.as_variable().is_none() && is_direct_member(&base.expr)
-        });
-        let attach = |base: &Operand| {
-            run(
-                "pl_attach",
-                [string(&base.text), address((*base.expr).clone()), pure("sizeof", [(*base.expr).clone()])],
-            )
-        };
-        pointers.unique_by(|base| &base.text).map(attach).collect()
     }
 
     /// Adds the parameters through which a kernel gets the variable.

@@ -77,6 +77,8 @@ impl Planner<'_> {
             let set = self.facts().flow(&nest.body).set;
             privates.lastprivate.iter().filter_map(Reference::variable).any(|id| !set.contains(&id))
         };
+        let own = declared_in(&nest.before);
+        privates.private.retain(|reference| reference.variable().is_none_or(|id| !own.contains(&id)));
         let (before, after) = self.copies(&mut privates, &mut nest.body);
         nest.before.extend(before);
         finals.extend(after);

@@ -1,6 +1,7 @@
 //! A compute construct, from its statements to its kernels and their launcher.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::build::{braced, joined, pure};
 use super::capture::Launcher;
@@ -65,13 +66,27 @@ struct Version {
     launches: Vec<Stmt>,
 }
 
+const INSTEAD: &str = "this kernel runs instead when";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tuning {
+    Full,
+    /// For loops too short for tiles.
+    Untiled,
+    /// Also right where arrays overlap.
+    Safe,
+}
+
 impl Version {
     /// This version where `condition` holds, and otherwise `plain`, for which `cause` is the reason.
     fn or(self, condition: Expr, cause: &str, mut plain: Self) -> Self {
-        plain
+        for kernel in plain
             .kernels
             .iter_mut()
-            .for_each(|kernel| kernel.reasons.insert(0, format!("this kernel runs instead when {cause}")));
+            .filter(|kernel| !kernel.reasons.first().is_some_and(|reason| reason.starts_with(INSTEAD)))
+        {
+            kernel.reasons.insert(0, format!("{INSTEAD} {cause}"));
+        }
         let launches = vec![Stmt::new(StmtKind::If { condition, then: self.launches, otherwise: plain.launches })];
         Self { kernels: self.kernels.into_iter().chain(plain.kernels).collect(), launches }
     }
@@ -96,25 +111,8 @@ impl Planner<'_> {
 
         let mut launcher = Launcher::default();
         deduced.iter().for_each(|id| self.receive(&region, &mut launcher, *id));
-        let namer = self.namer.clone();
-        self.assumed = if self.options.tune { Overlap::Testable } else { Overlap::Never };
-        self.conditions = self.options.tune.then(Vec::new);
-        let mut version = self.version(&mut region, &mut launcher, body.clone(), "");
-        let mut conditions = self.conditions.take().unwrap_or_default();
-        conditions.extend(self.relied_on_assumption.then(|| self.are_disjoint(&region, &launcher, &body)));
-        let cause = match (self.relied_on_assumption, conditions.len()) {
-            (true, 1) => "arrays that the region names apart share memory",
-            (true, _) => "the loops are too short for tiles, or arrays that the region names apart share memory",
-            (false, _) => "the loops are too short for tiles",
-        };
-        if let Some(condition) = joined(BinaryOp::And, conditions) {
-            let remarks = self.diagnostics.len();
-            self.assumed = Overlap::Never;
-            self.namer = launcher.names_taken(self, namer);
-            let fallback = self.version(&mut region, &mut launcher, body.clone(), "_plain");
-            self.diagnostics.truncate(remarks);
-            version = version.or(condition, cause, fallback);
-        }
+        let tuning = if self.options.tune { Tuning::Full } else { Tuning::Safe };
+        let version = self.versions(&region, &mut launcher, &body, tuning, "");
 
         let stem = self.sources[self.unit.main].path.file_stem().unwrap_or_default().to_string_lossy();
         let stem: String = stem.chars().filter(char::is_ascii_alphanumeric).take(16).collect();
@@ -248,9 +246,43 @@ impl Planner<'_> {
         }
     }
 
+    /// The region at one level of tuning, with the versions that run where that does not apply.
+    fn versions(
+        &mut self,
+        region: &Region,
+        launcher: &mut Launcher,
+        body: &[Stmt],
+        tuning: Tuning,
+        suffix: &'static str,
+    ) -> Version {
+        let (namer, remarks) = (self.namer.clone(), self.diagnostics.len());
+        self.assumed = if tuning == Tuning::Safe { Overlap::Never } else { Overlap::Testable };
+        (self.relied_on_assumption, self.conditions) = (false, (tuning == Tuning::Full).then(Vec::new));
+        let version = self.version(region, launcher, body.to_vec(), suffix);
+        if !suffix.is_empty() {
+            let mut found = self.diagnostics.split_off(remarks);
+            found.retain(|new| !self.diagnostics.iter().any(|known| known.span == new.span && known.rule == new.rule));
+            for remark in found.into_iter().unique_by(|remark| remark.rule.id()) {
+                self.diagnostics.push(Diagnostic {
+                    message: format!("if its arrays lie in one allocation, {}", remark.message),
+                    ..remark
+                });
+            }
+        }
+        let mut conditions = self.conditions.take().unwrap_or_default();
+        let (next, suffix, cause) = match conditions.is_empty() {
+            true => (Tuning::Safe, "_overlapping", "arrays that the region names apart share memory"),
+            false => (Tuning::Untiled, "_untiled", "the loops are too short for tiles, or the arrays are not separate"),
+        };
+        conditions.extend(self.relied_on_assumption.then(|| self.are_disjoint(region, launcher, body)));
+        let Some(condition) = joined(BinaryOp::And, conditions) else { return version };
+        self.namer = launcher.names_taken(self, namer);
+        version.or(condition, cause, self.versions(region, launcher, body, next, suffix))
+    }
+
     fn version(
         &mut self,
-        region: &mut Region,
+        region: &Region,
         launcher: &mut Launcher,
         mut body: Vec<Stmt>,
         suffix: &'static str,
