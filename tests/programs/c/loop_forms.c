@@ -53,7 +53,10 @@ int main(void) {
 
   if (n > 0)
 #pragma acc parallel loop copyout(got)
-    EACH(k, N) got[k] = irregular(k);
+    EACH(k, n) {
+      const int n = irregular(k);
+      got[k] = n;
+    }
   else
     return 1;
   EACH(k, N) if (got[k] != irregular(k)) return printf("irregular loops: %d at %d\n", got[k], k), 1;

@@ -55,7 +55,7 @@ static void results_for(int i, const float *restrict values, struct node *nodes,
   out[0] = template + odd + large;
   out[1] = level + (tilt < LEVEL);
   out[2] = width(wide) + wide.weights[0] + wide.weights[1] + wide.weights[2];
-  out[3] = sparse[0] + sparse[1] + sparse[3] + sizeof sparse / sizeof sparse[0] + flat[1][1] + sizeof word;
+  out[3] = sparse[0] + sparse[1] + sparse[3] + sizeof sparse / sizeof sparse[0] + flat[1][1] + sizeof word + word[i % 4];
   out[4] = sqrt(values[i]);
   out[5] = min(i, 40) + norm((float3){i % 5, .z = 2});
   out[6] = first_byte(&i) + (size_t)(i) * 2 + (int64_t)-i + (uint8_t)~i;
@@ -66,6 +66,8 @@ static void results_for(int i, const float *restrict values, struct node *nodes,
   out[11] = _Generic(values[i], float: 1, double: 2, default: 3) + offsetof(struct range, weights);
   out[12] = ({ __typeof__(i) twice = 2 * i; twice + 1; });
   out[13] = width((struct range){.low = -i});
+  static double weights[] = {0.5, 1.5};
+  out[15] = weights[i % 2];
 }
 
 int main(void) {
@@ -83,7 +85,7 @@ int main(void) {
     float *typed = untyped;
     pair mine = {i};
     results_for(i, typed, nodes, got[i]);
-    got[i][14] = sizeof table + sizeof(table) / sizeof(table[0]);
+    got[i][14] = sizeof table + sizeof(table) / sizeof(int);
     pairs[i] = mine;
   }
 

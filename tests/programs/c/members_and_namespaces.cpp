@@ -63,6 +63,8 @@ template <class U, int H> U Field<U, H>::sum() const {
   return total;
 }
 
+struct Pair { long first, second; };
+
 static int misread(int n, int m) {
   using std::abs;
   typedef std::int64_t wide;
@@ -74,9 +76,10 @@ static int misread(int n, int m) {
 #pragma acc parallel loop copyout(out[0:n])
   for (int i = 0; i < n; i++) {
     int box[width][depth] = {};
-    wide copy(i);
+    auto [copy, spare] = Pair{i, 0};
+    wide zero(spare);
     out[i] = (wide)(i<n&&m>-1) + (i < (m + 9) && i > (m - 1)) + (wide)-copy + abs(m - i);
-    out[i] += static_cast<wide>(sizeof box / sizeof(int)) + box[1][1] + base;
+    out[i] += static_cast<wide>(sizeof box / sizeof(int)) + box[1][1] + base + zero;
   }
   int wrong = 0;
   for (int i = 0; i < n; i++) wrong += out[i] != value(i);

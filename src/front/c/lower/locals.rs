@@ -1,8 +1,8 @@
 //! Declarations in device code.
 
-use super::Lowering;
 use super::bindings::bound_names;
 use super::initialisers::only_argument;
+use super::{Code, Lowering};
 use crate::front::c::symbols::{SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
 use crate::ir::{Effect, Expr, Stmt, StmtKind, Storage, Type};
@@ -40,6 +40,10 @@ impl<'t> Lowering<'t> {
         let place = symbol.declarator.unwrap_or(symbol.declaration);
         self.check_variable(id, place);
         self.check_type_name(symbol.declaration);
+        if self.hides_used_variable(id) {
+            self.unit.variables[variable].name =
+                format!("{}_inner_{}", symbol.name, self.program.tree.tokens[symbol.position].line);
+        }
         self.changes += usize::from(ty.is_variably_modified() || self.unit.variables[variable].name != symbol.name);
         if symbol.declaration.specifies("static") && self.unit.variables[variable].storage != Storage::Shared {
             self.changes += usize::from(!self.is_in_place());
@@ -57,6 +61,19 @@ impl<'t> Lowering<'t> {
             }
             initial => vec![Stmt::declare(variable, initial)],
         }
+    }
+
+    /// Whether it has the name of an outer variable that the region uses too; a kernel may put both in one scope.
+    fn hides_used_variable(&self, id: SymbolId<'t>) -> bool {
+        let symbol = &self.symbols[id];
+        let outer = self
+            .symbols
+            .lookup(&symbol.name, symbol.position - 1)
+            .filter(|&outer| self.symbols[outer].kind == SymbolKind::Variable);
+        let is_use =
+            |at: usize| self.program.tree.tokens[at].is(&symbol.name) && self.symbols.lookup(&symbol.name, at) == outer;
+        let region = self.context.body.filter(|_| self.context.code == Code::Region);
+        outer.is_some() && region.is_some_and(|region| region.range().any(is_use))
     }
 
     /// Whether every use of a local variable takes the value of a number in it.
