@@ -140,7 +140,9 @@ impl Tracer<'_> {
     fn construct(&mut self, construct: &Construct, body: &[Stmt]) {
         match construct {
             Construct::Atomic(_) | Construct::Critical { .. } | Construct::Inline(_) => self.list(body),
-            Construct::Loop(schedule) if schedule.independence == Independence::Asserted && self.facts.unit.language == Language::Fortran => {
+            Construct::Loop(schedule)
+                if schedule.independence == Independence::Asserted && self.facts.unit.language == Language::Fortran =>
+            {
                 // What an independent iteration lends to a callee is the callee's to set; C and C++ lend far more than results.
                 let lent = self.flow.lent.clone();
                 self.perhaps(body);

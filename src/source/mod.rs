@@ -3,6 +3,7 @@
 pub mod c;
 mod edit;
 mod files;
+pub mod fortran;
 mod options;
 
 pub use edit::{Edit, apply_edits, apply_edits_with_line_markers};

@@ -161,7 +161,7 @@ template <class T, int Rank, bool Spanned = false> struct Descriptor {
   PL_FORTRAN Index step() const { return Spanned ? span : Index(sizeof(T)); }
 };
 
-template <class T, int Rank> using PointerDescriptor = Descriptor<T, Rank, true>;
+template <class T, int Rank> using Pointer = Descriptor<T, Rank, true>;
 
 static_assert(sizeof(Descriptor<double, 1>) == 64 && sizeof(Descriptor<char, 3>) == 112, "gfortran 8 and later");
 

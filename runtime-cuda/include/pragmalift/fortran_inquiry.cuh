@@ -19,6 +19,10 @@ template <class Result = int, class Any> PL_FORTRAN Result ubound(const Any &arr
   return Result(lbound<Index>(array, dim) + array.extent(dim - 1) - 1);
 }
 
+// The bounds that a loop over the elements takes.
+template <class Any> PL_FORTRAN Index lower(const Any &array, int dim) { return array.lower(dim - 1); }
+template <class Any> PL_FORTRAN Index upper(const Any &array, int dim) { return lower(array, dim) + array.extent(dim - 1) - 1; }
+
 // The address of the first element, which is what an explicit-shape or assumed-size dummy argument takes.
 template <class Any> PL_FORTRAN auto first(Any &&array) -> decltype(array.data()) { return array.data(); }
 
@@ -30,10 +34,10 @@ template <class Any> PL_FORTRAN bool allocated(const Any &data) { return present
 template <class Any> PL_FORTRAN bool associated(const Any &pointer) { return present(pointer); }
 
 template <class T, class U> PL_FORTRAN bool associated(T *pointer, U *target) { return pointer && pointer == target; }
-template <class Pointer, class Target, int = Pointer::rank>
-PL_FORTRAN bool associated(const Pointer &pointer, const Target &target) {
+template <class Any, class Target, int = Any::rank>
+PL_FORTRAN bool associated(const Any &pointer, const Target &target) {
   bool same = associated(pointer.data(), target.data()) && pointer.size() > 0;
-  for (int d = 0; same && d < Pointer::rank; d++) {
+  for (int d = 0; same && d < Any::rank; d++) {
     same = pointer.extent(d) == target.extent(d) && (pointer.extent(d) == 1 || pointer.byte_stride(d) == target.byte_stride(d));
   }
   return same;
@@ -103,7 +107,7 @@ template <class Any, class... Subscripts> PL_FORTRAN auto section(Any &&array, S
 }
 
 // `pointer => target`, for a pointer that is a component.
-template <class T, int Rank, class Any> PL_FORTRAN void point(PointerDescriptor<T, Rank> &pointer, Any &&target) {
+template <class T, int Rank, class Any> PL_FORTRAN void point(Pointer<T, Rank> &pointer, Any &&target) {
   Index span = sizeof(T);
   for (int d = 0; d < Rank; d++) span = target.byte_stride(d) % Index(sizeof(T)) ? Index(alignof(T)) : span;
   pointer.first = target.data();
@@ -116,6 +120,18 @@ template <class T, int Rank, class Any> PL_FORTRAN void point(PointerDescriptor<
 }
 
 template <class Any> PL_FORTRAN void nullify(Any &pointer) { pointer.first = nullptr; }
+
+// type(c_ptr)
+using CPointer = unsigned long long;
+
+PL_FORTRAN CPointer c_loc(const void *address) { return reinterpret_cast<CPointer>(address); }
+template <class T> PL_FORTRAN T *pointee(CPointer address) { return reinterpret_cast<T *>(address); }
+
+// Constant data, for a dummy argument with no intent that the callee only seems to define.
+template <class T> PL_FORTRAN T *writable(const T *address) { return const_cast<T *>(address); }
+template <class Any> PL_FORTRAN auto writable(const Any &array) -> Strided<std::remove_const_t<typename Any::Element>, Any::rank> {
+  return Strided<const typename Any::Element, Any::rank>(array).at(writable(array.data()));
+}
 
 // Gives an expression an address until the call that takes it returns.
 template <class T> PL_FORTRAN T &temporary(T &&value) { return value; }

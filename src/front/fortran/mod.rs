@@ -1,7 +1,31 @@
+//! Fortran to IR: statements, then a syntax tree, then scopes, then the device code that directives reach.
+
+mod lower;
+mod scope;
+mod summary;
+mod syntax;
+
 use crate::ir::Unit;
 use crate::report::Diagnostic;
-use crate::source::{FileId, Options, Sources, Workspace};
+use crate::source::{self, FileId, Options, Sources, Workspace};
 
-pub fn read(main: FileId, options: &Options, _: &dyn Workspace, _: &mut Sources, _: &mut Vec<Diagnostic>) -> Unit {
-    Unit::new(options.language, main)
+pub fn read(
+    main: FileId,
+    options: &Options,
+    workspace: &dyn Workspace,
+    sources: &mut Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Unit {
+    let mut unit = Unit::new(options.language, main);
+    match source::fortran::read(main, options, workspace, sources).and_then(syntax::parse) {
+        Ok(nodes) => {
+            let defaults = scope::Defaults::new(&options.fortran);
+            unit.summaries = nodes.iter().filter_map(|node| summary::write(node, defaults, sources)).collect();
+            let mut load = |module: &str| summary::read(module, main, &options.fortran, workspace, sources);
+            let scopes = scope::Scopes::new(&nodes, defaults, &mut load);
+            lower::lower(scopes, options, sources, &mut unit, diagnostics);
+        }
+        Err(error) => diagnostics.push(error),
+    }
+    unit
 }

@@ -1,0 +1,77 @@
+//! `associate`, in device code and around it.
+
+use super::types::{constant_if, shaped, unqualified};
+use super::value::{Value, holds, is_designator};
+use super::{Lowered, Lowerer};
+use crate::front::fortran::scope::SymbolId;
+use crate::front::fortran::syntax::{Node, Term};
+use crate::ir::{Dimension, Expr, ExprKind, Layout, Stmt, StmtKind, Type};
+
+impl Lowerer<'_> {
+    pub(super) fn associate(&mut self, node: &Node, pairs: &[(String, Term)]) -> Lowered<()> {
+        let names = pairs
+            .iter()
+            .map(|(name, selector)| Ok((name.clone(), self.selected(name, selector)?)))
+            .collect::<Lowered<Vec<_>>>()?;
+        let scope = self.scopes.opened_by(node).unwrap_or(self.scope);
+        let body = self.in_scope(scope, |this| this.binding(names, |this| this.statements(&node.body)));
+        self.frame.before.extend(body);
+        Ok(())
+    }
+
+    /// The selector itself where that always means the same, and else a variable that holds or refers to it.
+    fn selected(&mut self, name: &str, selector: &Term) -> Lowered<Expr> {
+        let value = self.value(selector)?;
+        let is_variable = selector.root().is_some() && is_designator(&value.expr);
+        let whole = value.whole().or((value.rank() == 0 && is_variable).then_some(&value.expr));
+        if let Some(whole) = whole.filter(|whole| !holds(whole, |part| matches!(part.kind, ExprKind::Element { .. }))) {
+            return Ok(whole.clone());
+        }
+        let (ty, initial) = match value.view.clone() {
+            Some(view) => (view_type(&value), view.expr),
+            None if value.rank() > 0 && is_variable && matches!(value.expr.kind, ExprKind::Member { .. }) => {
+                return Err(super::refused(
+                    selector.span,
+                    "a name for one component of many elements",
+                    "name the elements instead",
+                ));
+            }
+            None if value.rank() > 0 => {
+                return Ok(self.materialised(name, &value).view.map_or(value.expr, |view| view.expr));
+            }
+            None if is_variable => (value.expr.ty.referent().clone().reference(), value.expr),
+            None => return Ok(self.hoisted(name, value.expr)),
+        };
+        let id = self.unnamed(name, ty);
+        self.unit.variables[id].unaliased = false;
+        self.emit(Stmt::new(StmtKind::Declare { variable: id, initial: Some(initial) }));
+        Ok(self.unit.use_of(id))
+    }
+
+    /// The type of an associate name in host code.
+    pub(super) fn associated_type(&mut self, symbol: SymbolId, selector: &Term) -> Lowered<Type> {
+        let outer = self.scopes[self.scope].parent.unwrap_or(self.scope);
+        let (_, value) =
+            self.in_scope(outer, |this| this.collecting(|this| this.value(selector))).or_else(|error| {
+                // A guard gives the type of what is unlimited polymorphic.
+                let root = selector
+                    .name()
+                    .and_then(|name| self.scopes.find(outer, name).first())
+                    .filter(|_| self.scopes[symbol].ty.is_some())
+                    .ok_or(error)?;
+                let extents = vec![super::value::Extent::of(Expr::integer(0)); self.scopes[root].dimensions.len()];
+                Ok((Vec::new(), Value::array(Expr::integer(0), extents)))
+            })?;
+        let element = if self.scopes[symbol].ty.is_some() {
+            self.element_type(symbol)?
+        } else {
+            super::types::stored(unqualified(&value.expr.ty))
+        };
+        let expr = Expr { ty: constant_if(value.expr.ty.is_const(), element), ..value.expr.clone() };
+        Ok(if value.rank() == 0 { expr.ty } else { view_type(&Value { expr, ..value }) })
+    }
+}
+
+fn view_type(value: &Value) -> Type {
+    shaped(value.expr.ty.clone(), vec![Dimension::default(); value.rank()], Layout::Strided)
+}

@@ -1,0 +1,250 @@
+//! Walks host code for the directives that it executes.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::concurrent::as_directive;
+use super::governed::{Governed, misplaced, outline};
+use super::{Frame, Lowered, Lowerer, Mode};
+use crate::directive::{Association, Directive, Line, Model, apply_default_mappers, unlisted_variables};
+use crate::front::fortran::scope::ScopeKind;
+use crate::front::fortran::syntax::{Concurrent, Iteration, Kind, Node, Term, TermKind};
+use crate::ir::{Allocation, Function, HostAction, HostDirective, HostStatement, Namer, Quote, Site};
+use crate::report::Diagnostic;
+use crate::source::{Language, Span};
+
+/// What is around a statement in its procedure.
+#[derive(Clone, Default)]
+struct Around<'n> {
+    function: Option<Rc<Function>>,
+    parent: Option<usize>,
+    loops: Vec<&'n Node>,
+    /// The statement is the action of a one-line `if`.
+    conditional: bool,
+}
+
+fn is_action(outer: &Node, inner: &Node) -> bool {
+    Rc::ptr_eq(&outer.sentence, &inner.sentence)
+}
+
+impl Lowerer<'_> {
+    pub(super) fn walk_host_code(&mut self) {
+        let file = self.scopes[self.scope].node.clone();
+        self.host_statements(&file.body, Around::default());
+    }
+
+    fn host_statements<'n>(&mut self, mut nodes: &'n [Rc<Node>], mut around: Around<'n>) {
+        while let Some((node, rest)) = nodes.split_first() {
+            self.reads.note(&self.scopes, self.scope, node, &around.loops);
+            let result = match &node.kind {
+                Kind::Directive(line) => self.deeper(node.span, |this| this.host_directive(line, rest, &mut around)),
+                _ => self.host_statement(node, &around).map(|()| rest),
+            };
+            nodes = self.report(result).unwrap_or(rest);
+        }
+    }
+
+    fn host_statement<'n>(&mut self, node: &'n Rc<Node>, around: &Around<'n>) -> Lowered<()> {
+        let scope = self.scopes.opened_by(node).unwrap_or(self.scope);
+        let mut inner = around.clone();
+        match &node.kind {
+            Kind::Program(_) | Kind::Procedure(_) | Kind::Separate(_) => {
+                inner = Around { function: Some(Rc::new(self.function(node))), ..Around::default() }
+            }
+            Kind::Allocate { objects, frees } => self.allocation(node, objects, *frees, around)?,
+            Kind::Do(Iteration::Concurrent(header), _) if self.offloads_concurrent() => {
+                return self.concurrent_site(node, header, around);
+            }
+            Kind::Do(..) => inner.loops.push(node),
+            _ => {}
+        }
+        inner.conditional =
+            matches!(node.kind, Kind::If(_)) && node.body.first().is_some_and(|action| is_action(node, action));
+        self.in_scope(scope, |this| {
+            this.host_statements(&node.body, inner.clone());
+            this.host_statements(&node.branches, inner);
+        });
+        Ok(())
+    }
+
+    fn function(&self, node: &Node) -> Function {
+        let last = node.branches.first().or(node.end.as_ref()).map_or(node, |last| last);
+        let own = || {
+            node.body
+                .iter()
+                .map(|inner| &**inner)
+                .filter(|inner| inner.span.file == node.span.file && !matches!(inner.kind, Kind::Comment { .. }))
+        };
+        let is_action = |inner: &Node| match &inner.kind {
+            Kind::Directive(line) => outline(line).is_ok_and(|found| found.association != Association::Declarative),
+            Kind::Assign(..) => self.scopes.opened_by(inner).is_none(),
+            kind => !kind.is_specification() && !inner.is_comment(),
+        };
+        // A statement that cannot be read may be a declaration.
+        let specifications = node
+            .body
+            .iter()
+            .rposition(|inner| matches!(inner.kind, Kind::Declaration(..) | Kind::Common(_)))
+            .unwrap_or(0);
+        let action = node
+            .body
+            .iter()
+            .skip(specifications)
+            .position(|inner| is_action(inner))
+            .map(|place| place + specifications);
+        let action =
+            action.and_then(|place| node.body[..=place].iter().rfind(|inner| inner.span.file == node.span.file));
+        let mut exits = Vec::new();
+        let mut previous = node;
+        node.walk(&mut |inner| {
+            exits.extend(
+                matches!(inner.kind, Kind::Return)
+                    .then(|| HostStatement { span: inner.span, conditional: self::is_action(previous, inner) }),
+            );
+            previous = inner;
+        });
+        exits.push(HostStatement { span: last.span, conditional: false });
+        Function {
+            name: Namer::legal(self.scopes.opened_by(node).map_or("main", |scope| &self.scopes[scope].heading.name)),
+            imports: own().next().unwrap_or(last).sentence.span.before(),
+            first_action: action.map_or(last, |action| action).sentence.span.before(),
+            exits,
+            ..Function::default()
+        }
+    }
+
+    fn allocation(&mut self, node: &Node, objects: &[Term], frees: bool, around: &Around) -> Lowered<()> {
+        for object in objects {
+            let whole = if let TermKind::Apply(base, _) = &object.kind { base } else { object };
+            let Some((name, symbol)) =
+                whole.name().and_then(|name| Some((name, self.scopes.find(self.scope, name).first()?)))
+            else {
+                continue;
+            };
+            if self.marks.on_device.get(&symbol) == Some(&false) {
+                let variable = self.variable(symbol, name, node.span)?.as_variable();
+                let statement = HostStatement { span: node.span, conditional: around.conditional };
+                let function = around.function.as_deref().cloned().unwrap_or_default();
+                self.unit.allocations.extend(variable.map(|variable| Allocation {
+                    variable,
+                    statement,
+                    frees,
+                    function,
+                }));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the statements that remain.
+    fn host_directive<'n>(
+        &mut self,
+        line: &'n Line,
+        rest: &'n [Rc<Node>],
+        around: &mut Around<'n>,
+    ) -> Lowered<&'n [Rc<Node>]> {
+        let found = outline(line)?;
+        if let Some(directive) = self.marks.executed.get(&line.quote.span).cloned() {
+            let is_data = matches!(directive.action, HostAction::Declare) && around.function.is_some();
+            let site = self.add_site(*directive, &line.quote, around);
+            around.parent = if is_data { Some(site) } else { around.parent };
+        } else if found.device_only || found.association == Association::Declarative {
+            self.unit.consumed.extend((line.model == Model::OpenAcc || !found.device_only).then(|| line.quote.clone()));
+        } else if found.association == Association::End {
+            return Err(misplaced(line, format!("this ends no `{}`", found.name)));
+        } else {
+            let governed = self.governed(line, rest)?;
+            let site = self.within(Frame { quote: line.quote.clone(), ..Frame::default() }, line.quote.span, |this| {
+                this.site(&governed, around)
+            });
+            let parent = self.report(site).flatten().or(around.parent);
+            if !governed.outline.offloads {
+                self.host_statements(governed.body, Around { parent, ..around.clone() });
+            }
+            return Ok(governed.rest);
+        }
+        Ok(rest)
+    }
+
+    fn add_site(&mut self, directive: HostDirective, quote: &Quote, around: &Around) -> usize {
+        let (extent, end, body, prelude, shared_labels) = Default::default();
+        let (quote, parent, function) = (quote.clone(), around.parent, around.function.as_deref().cloned());
+        self.unit.sites.push(Site { directive, quote, extent, end, body, prelude, parent, function, shared_labels });
+        self.unit.sites.len() - 1
+    }
+
+    fn site(&mut self, governed: &Governed, around: &Around) -> Lowered<Option<usize>> {
+        let Directive::Host(mut directive, constructs) = self.directive(governed.line, governed.end)? else {
+            self.unit
+                .consumed
+                .extend(std::iter::once(governed.line).chain(governed.end).map(|line| line.quote.clone()));
+            return Ok(None);
+        };
+        let mut body = Vec::new();
+        if governed.outline.offloads {
+            self.frame.mode = Mode::Device;
+            body = self.constructs(constructs, governed)?;
+            self.finish_body(&mut body)?;
+            let unlisted = unlisted_variables(&directive, &body, self.unit);
+            apply_default_mappers(&mut directive, &unlisted, (Language::Fortran, governed.line.quote.span), self)?;
+        }
+        let extent =
+            (governed.outline.association != Association::Standalone).then(|| self.extent(governed)).transpose()?;
+        let last_label = governed
+            .body
+            .last()
+            .and_then(|last| if let Kind::Do(_, label) = last.kind { label } else { None })
+            .map(|label| label.0);
+        let shared =
+            around.loops.iter().filter_map(|outer| if let Kind::Do(_, label) = outer.kind { label } else { None });
+        let index = self.add_site(*directive, &governed.line.quote, around);
+        let site = &mut self.unit.sites[index];
+        (site.body, site.extent, site.end) = (body, extent, governed.end.map(|end| end.quote.span));
+        site.shared_labels = shared.filter(|label| Some(label.0) == last_label).map(|label| label.1).collect();
+        Ok(Some(index))
+    }
+
+    fn extent(&self, governed: &Governed) -> Lowered<Span> {
+        let directive = governed.line.quote.span;
+        let mut statements = governed.body.iter().filter(|node| !matches!(node.kind, Kind::Comment { .. }));
+        let first = statements.clone().next().map(|first| first.sentence.span);
+        match (first.zip(statements.next_back().map(|last| last.last_span())), governed.end.map(|end| end.quote.span)) {
+            (Some((first, last)), _) if first.file == directive.file && last.file == directive.file => {
+                Ok(Span { end: last.end.max(first.start), ..first })
+            }
+            // What lies between the directives is empty, or includes another file.
+            (_, Some(end)) if end.file == directive.file => {
+                let file = &self.sources[end.file];
+                let start = file.line_range(file.line_of(directive.end)).end;
+                Ok(Span::new(
+                    end.file,
+                    start..file.line_range(file.line_of(end.start)).start.saturating_sub(1).max(start),
+                ))
+            }
+            _ => Err(Diagnostic::unsupported(
+                directive,
+                "a construct that ends in another file",
+                "put its `end` directive in this file",
+            )),
+        }
+    }
+
+    /// A pure procedure cannot call a launcher, and a routine's loops are its caller's to offload.
+    fn offloads_concurrent(&self) -> bool {
+        let mut procedures =
+            self.scopes.outward(self.scope).filter(|&outer| self.scopes[outer].kind == ScopeKind::Procedure);
+        self.options.models.stdpar
+            && !procedures
+                .any(|outer| self.scopes[outer].heading.pure || self.marks.routines.contains_key(&self.identify(outer)))
+    }
+
+    fn concurrent_site(&mut self, node: &Rc<Node>, header: &Concurrent, around: &Around) -> Lowered<()> {
+        let quote =
+            Quote { text: node.sentence.decoded().split_whitespace().join(" "), span: node.sentence.span.before() };
+        let line = as_directive("parallel loop", header, &quote);
+        let governed =
+            Governed { line: &line, outline: outline(&line)?, body: std::slice::from_ref(node), end: None, rest: &[] };
+        self.within(Frame { quote, ..Frame::default() }, node.span, |this| this.site(&governed, around)).map(drop)
+    }
+}
