@@ -58,6 +58,12 @@ module pragmalift
     subroutine pl_end() bind(c)
     end subroutine
 
+    subroutine pl_hold_waits() bind(c)
+    end subroutine
+
+    subroutine pl_release_waits() bind(c)
+    end subroutine
+
     subroutine pl_wait_all() bind(c)
     end subroutine
 

@@ -58,6 +58,12 @@ int pl_offloaded(void);
 /* Undoes pl_map, pl_attach and pl_preserve in reverse order, then waits if the construct is synchronous. */
 void pl_end(void);
 
+/* Between these, which nest and stand outside any one directive's calls, the host does nothing by which it could tell
+ * that a kernel is still running. A synchronous construct that brings nothing back then skips its wait. Later work on
+ * any queue is still ordered after it, and the outermost release waits. */
+void pl_hold_waits(void);
+void pl_release_waits(void);
+
 /* ---- init, shutdown and set, for the acc_device_t given to pl_select and the number given to pl_device. ---- */
 
 void pl_select(int device_type);
@@ -106,6 +112,8 @@ void *pl_map_implicitly(int flags, const char *name, const volatile void *first,
 /* Where a reduction reads its first value and leaves its result: the device copy if there is one, else pinned memory
  * that holds the host's value now and is copied back when the construct's work is done. */
 void *pl_result(const char *name, volatile void *first, size_t bytes);
+/* Whether the latest pl_result gave new pinned memory, so that the host may read the first value there now. */
+int pl_result_is_on_host(void);
 /* Copies a scalar to `value`: the device's, in queue order, where it is present, else the host's. */
 void pl_current(void *value, const volatile void *host, size_t bytes);
 /* Device memory that lives until the construct's work is done, filled from `initial` unless that is null. */

@@ -76,7 +76,7 @@ impl fmt::Display for Text {
 }
 
 /// Where the program called the runtime from.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Site {
     Line(Text, i32),
     Routine(&'static str),

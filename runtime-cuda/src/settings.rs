@@ -8,6 +8,7 @@ use crate::error::{Result, fail, refuse};
 pub struct Settings {
     pub notify_launches: bool,
     pub notify_transfers: bool,
+    pub notify_waits: bool,
     /// Constructs run on the host until the program chooses a device.
     pub start_on_host: bool,
     /// The program sees no device at all.
@@ -40,6 +41,7 @@ impl Settings {
         Ok(Settings {
             notify_launches: notify & 1 != 0,
             notify_transfers: notify & 2 != 0,
+            notify_waits: notify & 8 != 0,
             start_on_host: host.unwrap_or(false),
             offload_disabled: disabled.unwrap_or(false),
             openacc_device: number(&["ACC_DEVICE_NUM"])?.map(i32::from),

@@ -2,6 +2,7 @@
 
 pub mod c;
 pub mod fortran;
+mod quiet;
 
 use crate::ir::{Construct, Quote, Stmt, StmtKind, Unit};
 use crate::report::Diagnostic;

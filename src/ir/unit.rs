@@ -29,6 +29,7 @@ pub struct Unit {
     /// Where host code allocates or frees a Fortran allocatable that an `acc declare` gives a device copy.
     pub allocations: Vec<Allocation>,
     pub adaptations: Adaptations,
+    pub quiet_runs: Vec<QuietRun>,
 }
 
 impl Unit {
@@ -47,6 +48,7 @@ impl Unit {
             summaries,
             allocations,
             adaptations,
+            quiet_runs: Vec::new(),
         }
     }
 
@@ -206,6 +208,19 @@ pub struct Function {
     pub first_action: Span,
     /// In Fortran, each `return` and then the `contains` or `end`. Only a `declare` needs them.
     pub exits: Vec<HostStatement>,
+}
+
+/// Host statements that launch several regions and hold nothing by which the host could tell that a kernel is running.
+#[derive(Clone, Copy, Debug)]
+pub struct QuietRun {
+    /// Whole statements, which control enters only at the first and leaves only after the last.
+    pub span: Span,
+    /// In Fortran, the [`Function::imports`] of its procedure.
+    pub imports: Span,
+}
+
+impl QuietRun {
+    pub const REASON: &str = "the host cannot tell when these kernels end, so it waits once";
 }
 
 /// A Fortran statement in host code, without its label.

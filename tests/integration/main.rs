@@ -8,4 +8,5 @@ mod project;
 mod refused;
 mod runner;
 mod runtime;
+mod skipped_waits;
 mod snapshots;

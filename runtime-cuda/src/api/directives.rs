@@ -64,11 +64,19 @@ export! {
     }
 
     fn pl_offloaded() -> c_int {
-        innermost(|construct| Ok(construct.device()?.is_some())).into()
+        innermost(Construct::is_offloaded).into()
     }
 
     fn pl_end() {
         stack::end();
+    }
+
+    fn pl_hold_waits() {
+        stack::hold_waits();
+    }
+
+    fn pl_release_waits() {
+        stack::release_waits();
     }
 
     fn pl_init() {
@@ -141,6 +149,10 @@ export! {
 
     fn pl_result(name: Text, first: usize, bytes: usize) -> usize {
         innermost(|construct| construct.result(Variable::new(name, first, bytes)))
+    }
+
+    fn pl_result_is_on_host() -> c_int {
+        innermost(|construct| Ok(construct.result_is_on_host)).into()
     }
 
     fn pl_current(value: usize, host: usize, bytes: usize) {

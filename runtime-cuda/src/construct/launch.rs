@@ -3,12 +3,13 @@
 use std::cell::Cell;
 use std::fmt;
 
-use super::{Construct, Variable};
+use super::{Construct, Variable, held};
 use crate::backend::Stream;
-use crate::device::{Channel, Mapping, Table};
+use crate::device::{Channel, Mapping, QueueName, Table};
 use crate::error::{Error, Result, Site, Text, print_line};
 use crate::flags::Flags;
 use crate::globals;
+use crate::selection;
 use crate::settings::SETTINGS;
 use crate::span::Span;
 
@@ -67,7 +68,9 @@ impl Construct {
         let variable = Variable::new(name, pointer, 0);
         let Some(device) = self.device_for(variable)? else { return Ok(pointer) };
         let table = device.table.lock();
-        match self.target_of(pointer, &table, outer) {
+        let target = self.target_of(pointer, &table, outer);
+        self.shares_memory |= target.is_none();
+        match target {
             Some(mapping) => self.hand_out(pointer, mapping),
             None if flags.contains(Flags::PRESENT) && self.section_from(pointer, outer).is_none() => {
                 // Memory that the program allocated on the device itself needs no mapping.
@@ -99,6 +102,7 @@ impl Construct {
     }
 
     pub fn result(&mut self, variable: Variable) -> Result<usize> {
+        self.result_is_on_host = false;
         let earlier = self.records.results.iter().find(|(_, host)| *host == variable.span);
         if let Some((block, _)) = earlier {
             return Ok(block.address());
@@ -113,6 +117,7 @@ impl Construct {
         block.span().copy_from(variable.span.start);
         let address = block.address();
         self.records.results.push((block, variable.span));
+        self.result_is_on_host = true;
         Ok(address)
     }
 
@@ -176,12 +181,27 @@ impl Construct {
         Ok(channel.queue.stream())
     }
 
+    fn may_skip_wait(&self) -> bool {
+        held::is_held()
+            && self.queue == QueueName::Synchronous
+            && self.records.results.is_empty()
+            && !(self.shares_memory || selection::is_memory_shared())
+    }
+
     pub(super) fn finish_launches(&mut self) -> Result {
         if !self.launched {
             return Ok(());
         }
-        let channel = self.launch_channel()?;
-        channel.finish()?;
+        let mut channel = self.launch_channel()?;
+        if self.may_skip_wait() {
+            channel.synchronous = false;
+            held::skip(channel.device, self.site);
+        } else {
+            channel.finish()?;
+            if channel.synchronous {
+                held::waited(self.site);
+            }
+        }
         self.records.results.drain(..).try_for_each(|(block, host)| channel.deliver(block, host, &[]))?;
         self.records.scratch.drain(..).try_for_each(|block| channel.release(block))
     }

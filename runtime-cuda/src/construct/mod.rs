@@ -3,6 +3,7 @@
 mod attach;
 mod data;
 mod devices;
+mod held;
 mod launch;
 mod lifetime;
 mod memory;
@@ -38,6 +39,10 @@ pub struct Construct {
     device: Option<Option<&'static Device>>,
     launched: bool,
     downloaded: Cell<bool>,
+    /// A kernel got a pointer to data that is not present, which may be managed memory that the host can read.
+    shares_memory: bool,
+    /// The latest result is in pinned memory that holds the host's value and that no kernel has been given.
+    pub result_is_on_host: bool,
     records: Records,
 }
 
@@ -70,6 +75,8 @@ impl Construct {
             device: None,
             launched: false,
             downloaded: Cell::new(false),
+            shares_memory: false,
+            result_is_on_host: false,
             records,
         }
     }
@@ -79,8 +86,19 @@ impl Construct {
         match self.device {
             _ if !self.enabled => Ok(None),
             Some(device) => Ok(device),
-            None => Ok(*self.device.insert(selection::device(self.device_number)?)),
+            None => {
+                let device = *self.device.insert(selection::device(self.device_number)?);
+                held::order(device, self.queue).map(|()| device)
+            }
         }
+    }
+
+    /// False when the construct's body must run on the host, which then sees all earlier work done.
+    pub fn is_offloaded(&mut self) -> Result<bool> {
+        if self.device()?.is_none() {
+            held::settle()?;
+        }
+        Ok(self.device()?.is_some())
     }
 
     /// Runs on this device, or on the host, whichever is current.
@@ -105,9 +123,10 @@ impl Construct {
 
     /// The device that waits refer to, made active, and its queue with this number or else all of them.
     fn awaited(&mut self, argument: Option<i32>) -> Result<Option<(&'static Device, Vec<&'static Queue>)>> {
+        let own = self.device()?;
         let device = match self.wait_device {
             Some(number) if self.enabled => selection::gpu(number)?,
-            _ => self.device()?,
+            _ => own,
         };
         let Some(device) = device else { return Ok(None) };
         device.activate()?;
@@ -126,7 +145,6 @@ impl Construct {
             let waiter = device.queues.get(self.queue)?;
             return queues.iter().try_for_each(|queue| waiter.follow(queue));
         }
-        device.activate()?;
         queues.iter().try_for_each(|queue| queue.wait_on_host())
     }
 
@@ -143,6 +161,9 @@ impl Construct {
     }
 
     fn end(&mut self) -> Result {
+        if let Some(device) = self.device.flatten() {
+            held::order(Some(device), self.queue)?;
+        }
         self.finish_launches()?;
         self.detach_all()?;
         self.release_holds()?;

@@ -1,6 +1,6 @@
 //! The end of data clauses: when counts drop, and data is copied out and freed.
 
-use super::{Construct, Variable};
+use super::{Construct, Variable, held};
 use crate::device::{Device, Mapping, Table};
 use crate::error::Result;
 use crate::flags::Flags;
@@ -38,6 +38,8 @@ impl Construct {
             }
         }
         if has_work {
+            // Memory that a pending kernel may use could not be taken again, so a loop would keep allocating more.
+            held::settle()?;
             device.activate()?;
             holds.iter().try_for_each(|hold| self.copy_out(device, hold, table))?;
             holds.iter().try_for_each(|hold| free_if_unused(device, hold, table))?;

@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
-use super::{Construct, Records};
+use super::held::{self, Suspects};
+use super::{Construct, LatestLaunch, Records};
 use crate::error::{Error, Result, Site, fail, has_failed};
 
 struct Stack {
@@ -35,7 +36,7 @@ impl Stack {
             fail("pragmalift", "a call to the runtime stands outside pl_begin and pl_end")
         };
         action(innermost, outer).unwrap_or_else(|error| match error {
-            Error::Kernel(_) => fail(innermost.site, format_args!("{error}{}", super::launch::LatestLaunch)),
+            Error::Kernel(_) => fail(innermost.site, format_args!("{error}{LatestLaunch}{Suspects}")),
             // A destructor that only tidies up loses nothing.
             Error::DriverGone if !innermost.launched && !innermost.downloaded.get() => T::default(),
             _ => fail(innermost.site, error),
@@ -76,7 +77,17 @@ pub fn fail_here(message: impl std::fmt::Display) -> ! {
         let stack = stack.try_borrow().ok()?;
         Some(stack.constructs[..stack.depth].last()?.site)
     });
-    fail(site.unwrap_or(Site::RUNTIME), message)
+    fail(site.unwrap_or(Site::RUNTIME), format_args!("{message}{Suspects}"))
+}
+
+pub use held::hold as hold_waits;
+
+pub fn release_waits() {
+    if let (true, Some(site)) = (held::release(), Suspects::first()) {
+        begin(site);
+        innermost(|_| held::settle());
+        end();
+    }
 }
 
 /// Runs a library routine as a construct of its own.

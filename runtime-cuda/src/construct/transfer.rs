@@ -1,6 +1,6 @@
 //! Copies of present data. Attached pointers keep their device addresses on the device and their host addresses here.
 
-use super::{Construct, Variable};
+use super::{Construct, Variable, held};
 use crate::array::Rows;
 use crate::device::{Channel, Device, Direction, Mapping};
 use crate::error::{Result, Text, print_line};
@@ -90,6 +90,7 @@ impl Construct {
         direction: Direction,
         Variable { name, span }: Variable,
     ) -> Result<Channel> {
+        held::settle()?;
         self.downloaded.update(|downloaded| downloaded || direction == Direction::Down);
         if SETTINGS.notify_transfers {
             let direction = if direction == Direction::Up { "upload" } else { "download" };

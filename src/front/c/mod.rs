@@ -4,6 +4,7 @@ mod cxx;
 mod directives;
 mod library;
 mod lower;
+mod quiet;
 mod symbols;
 mod syntax;
 #[cfg(test)]
@@ -85,7 +86,11 @@ fn lower(main: FileId, view: &View, sources: &Sources, options: &Options) -> Out
         }
     };
     let program = Program { language, sources, view, tree, symbols, directives, trees };
-    Lowering::new(&program, main, diagnostics).run()
+    let mut outcome = Lowering::new(&program, main, diagnostics).run();
+    if options.tune {
+        outcome.unit.quiet_runs = quiet::runs(&program, &outcome.unit);
+    }
+    outcome
 }
 
 /// Whether a pragma's text is one that the host compiler cannot be left to handle.

@@ -23,11 +23,8 @@ pub fn place(context: Context, directive: &Planned, wrapping: Wrapping, edits: &
     };
     let ending = match directive.site.extent {
         Some(extent) => {
-            let end = if text.after(extent.end).starts_with("//") { text.line_end(extent.end) } else { extent.end };
-            Some(Edit::new(
-                text.at(end),
-                format!("\n{}{}", render(&closing, &indentation), line_end(&closing, text, end)),
-            ))
+            let end = after_statement(text, extent.end);
+            Some(Edit::new(end, format!("\n{}{}", render(&closing, &indentation), line_end(&closing, text, end.end))))
         }
         None => {
             opening.append(closing);
@@ -46,6 +43,11 @@ pub fn place(context: Context, directive: &Planned, wrapping: Wrapping, edits: &
 fn line_end(lines: &Lines, text: Text, offset: usize) -> &'static str {
     let needs_its_line = lines.lines.last().is_some_and(|line| line.kind != Kind::Statement);
     if needs_its_line && !text.after(offset).is_empty() { "\n" } else { "" }
+}
+
+/// Where more lines can follow the statement that ends at `end`: past a comment on its line.
+pub fn after_statement(text: Text, end: usize) -> Span {
+    text.at(if text.after(end).starts_with("//") { text.line_end(end) } else { end })
 }
 
 /// Turns a directive that needs no calls into a comment.

@@ -3,6 +3,7 @@
 mod calls;
 mod launcher;
 pub mod layout;
+mod quiet;
 mod rebinding;
 
 pub use calls::string;
@@ -27,6 +28,7 @@ pub fn edits(context: Context, planned: &[Planned], comments: &[&Quote], startup
     }
     // Of the constructs that end at one place, the innermost ends first.
     edits.splice(0..0, closings.into_iter().rev());
+    edits.extend(context.unit.quiet_runs.iter().flat_map(|run| quiet::edits(context, run)));
     edits.extend(comments.iter().map(|quote| layout::comment(context, quote)));
     if !startup.is_empty() {
         let text = Text::new(context.sources, context.unit.main);
