@@ -121,9 +121,10 @@ fn is_statement(line: &str) -> bool {
     !line.is_empty() && !line.starts_with(['#', '!']) && !line.starts_with("//")
 }
 
-fn included_name(line: &str) -> Option<&str> {
+pub fn included_name(line: &str) -> Option<&str> {
     words(line).next().filter(|word| word.eq_ignore_ascii_case("include"))?;
-    line.split(['"', '\'', '<', '>']).nth(1)
+    let (opening, name) = line[line.find(['"', '\'', '<'])?..].split_at(1);
+    Some(name.split_once(if opening == "<" { ">" } else { opening })?.0)
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {

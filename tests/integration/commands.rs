@@ -118,6 +118,19 @@ fn edited_headers_hide_their_originals_and_keep_their_lines() {
 }
 
 #[test]
+fn a_header_is_translated_or_refused_however_it_is_reached() {
+    let project =
+        Project::new(&[("far/sum.h", &format!("#pragma once\n{SUM_C}")), ("by_variable.c", "#include <sum.h>\n")]);
+    std::os::unix::fs::symlink("far", project.path("near")).unwrap();
+    project
+        .write("twice.c", format!("#include \"{}\"\n#include \"near/sum.h\"\n", project.path("far/sum.h").display()));
+    let project = project.with("PRAGMALIFT_NOTIFY", "1").with("CPATH", "far");
+    let ran = project.run("pragmalift run --emulate twice.c");
+    assert!(ran.stdout == "499500\n" && ran.stderr.contains("launch sum.h:5 "), "{ran:?}");
+    project.run("pragmalift run --emulate -acc by_variable.c").fails_with(&["far/sum.h", "-I"]);
+}
+
+#[test]
 fn translated_output_builds_with_nvcc_alone() {
     let project = project_with_headers(Project::plainly_named(&[]), "src/main.cpp");
     let fortran = std::fs::read(in_repository("tests/programs/cases/fixed_form_sentinels_common.f")).unwrap();

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use askama::Template;
 use bstr::ByteSlice;
+use itertools::Itertools;
 
 use super::Translated;
 use super::lexical::{names, without_comments_and_literals};
-use crate::driver::failure::Result;
-use crate::driver::files;
+
 use crate::source::{Edit, Span};
 
 /// These would lead nvcc down other `#if` branches than the analysis took.
@@ -49,15 +49,9 @@ impl ClashingNames {
 }
 
 /// Renames CUDA's macros in the user's text, and notes the global names that it needs for itself.
-pub fn separate(translated: &mut Translated, includes_cuda: bool) -> Result {
-    let Translated { input, translation, included, clashing } = translated;
-    for path in std::iter::once(&input.path).chain(included.iter()) {
-        let known =
-            translation.sources.iter().find(|(_, file)| files::is_same_file(&file.path, path)).map(|(id, _)| id);
-        let file = match known {
-            Some(id) => id,
-            None => translation.sources.add(path.clone(), files::read(path)?),
-        };
+pub fn separate(translated: &mut Translated, includes_cuda: bool) {
+    let Translated { translation, files, clashing, .. } = translated;
+    for file in files.iter().map(|(_, id)| *id).unique() {
         let code = without_comments_and_literals(&translation.sources[file].bytes);
         for range in names(&code) {
             let name = code[range.clone()].to_str_lossy();
@@ -70,7 +64,6 @@ pub fn separate(translated: &mut Translated, includes_cuda: bool) -> Result {
             }
         }
     }
-    Ok(())
 }
 
 /// Code that includes CUDA's headers means CUDA's vector types.

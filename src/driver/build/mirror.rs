@@ -3,12 +3,16 @@
 //! A quoted `#include` looks beside the file that holds it before any flag counts. So an edited header can hide its
 //! original only if every file that leads to it is copied too.
 
+use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use super::Translated;
-use crate::driver::failure::Result;
+use crate::driver::detect::included_name;
+use crate::driver::failure::{IoContext, Result};
 use crate::driver::files;
-use crate::source::{Language, Sources, apply_edits_with_line_markers};
+use crate::source::{FileId, Language, apply_edits_with_line_markers};
 
 pub struct Mirror {
     pub language: Language,
@@ -22,25 +26,27 @@ pub struct Mirror {
 impl Mirror {
     /// Each copy passes through `finish` last.
     pub fn create(root: PathBuf, translated: &Translated, finish: fn(Vec<u8>) -> Vec<u8>) -> Result<Self> {
-        let Translated { input, translation, included, .. } = translated;
-        let main = place(&root, &input.path);
-        for path in std::iter::once(&input.path).chain(included) {
-            let mut unedited = Sources::default();
-            let mut same_files = translation.sources.iter().filter(|(_, file)| files::is_same_file(&file.path, path));
-            let text = match same_files.find(|(id, _)| translation.edits.iter().any(|edit| edit.span.file == *id)) {
-                Some((id, file)) => {
-                    let edits = translation.edits.iter().filter(|edit| edit.span.file == id);
-                    apply_edits_with_line_markers(file, edits, input.language)
-                }
-                None => {
-                    let id = unedited.add(path.clone(), files::read(path)?);
-                    apply_edits_with_line_markers(&unedited[id], [], input.language)
-                }
-            };
+        let Translated { input, translation, .. } = translated;
+        let mut copies: HashMap<FileId, PathBuf> = HashMap::new();
+        for (path, id) in &translated.files {
             create_folders_on_the_way(&root, path)?;
-            files::write_whole(&place(&root, path), &finish(text))?;
+            let copy = place(&root, path);
+            match copies.get(id) {
+                Some(_) if copy.exists() => {}
+                // `#pragma once` has to see one file under both spellings.
+                Some(first) => std::os::unix::fs::symlink(first, &copy).or_cannot("create", &copy)?,
+                None => {
+                    let text = apply_edits_with_line_markers(
+                        &translation.sources[*id],
+                        translated.edits_to(*id),
+                        input.language,
+                    );
+                    files::write_whole(&copy, &finish(with_absolute_includes_moved(&text, &root, translated)))?;
+                    copies.insert(*id, copy);
+                }
+            }
         }
-        Ok(Self { language: input.language, root, original: input.path.clone(), main })
+        Ok(Self { language: input.language, main: place(&root, &input.path), root, original: input.path.clone() })
     }
 
     pub fn copy_of(&self, path: &Path) -> Option<PathBuf> {
@@ -58,4 +64,13 @@ fn create_folders_on_the_way(root: &Path, path: &Path) -> Result {
         .skip(1)
         .filter(|folder| folder.is_dir())
         .try_for_each(|folder| files::create_folder(&place(root, folder)))
+}
+
+fn with_absolute_includes_moved(text: &[u8], root: &Path, translated: &Translated) -> Vec<u8> {
+    let moved = |line: &[u8]| {
+        let name = included_name(line.to_str().ok()?).filter(|name| name.starts_with('/'))?;
+        let (path, _) = translated.headers().find(|(path, _)| path == Path::new(name))?;
+        Some(line.replacen(name, place(root, path).as_os_str().as_encoded_bytes(), 1))
+    };
+    text.lines_with_terminator().flat_map(|line| moved(line).unwrap_or_else(|| line.to_vec())).collect()
 }

@@ -8,6 +8,7 @@ mod lexical;
 mod link;
 mod mirror;
 mod object;
+mod translated;
 mod workspace;
 
 use std::cell::{Cell, OnceCell};
@@ -23,9 +24,9 @@ use super::input::Input;
 use super::machine::{Toolkit, Tools, local_gpus, runtime};
 use crate::report::{Severity, render};
 use crate::source::{Language, Models, Options};
-use crate::{Translation, translate};
-pub use cuda_names::ClashingNames;
+use crate::translate;
 pub use link::Linkage;
+pub use translated::Translated;
 use workspace::BuildWorkspace;
 
 pub struct Build {
@@ -41,25 +42,6 @@ pub struct Build {
     scratch: TempDir,
     folders_made: Cell<usize>,
     architectures: OnceCell<Vec<u32>>,
-}
-
-pub struct Translated {
-    pub input: Input,
-    pub translation: Translation,
-    /// The user's files that the input includes, spelt as the compiler found them.
-    pub included: Vec<PathBuf>,
-    pub clashing: ClashingNames,
-}
-
-impl Translated {
-    pub fn is_unchanged(&self) -> bool {
-        self.translation.edits.is_empty() && self.translation.kernels.is_none()
-    }
-
-    /// Whether the file itself is CUDA now.
-    pub fn is_cuda(&self) -> bool {
-        self.input.language == Language::Cuda || (self.input.language.holds_kernels() && !self.is_unchanged())
-    }
 }
 
 impl Build {
@@ -107,10 +89,9 @@ impl Build {
         for (name, summary) in &translation.summaries {
             files::write_whole(&self.module_folder.join(name), summary)?;
         }
-        let (included, clashing) = (workspace.included(), ClashingNames::default());
-        let mut translated = Translated { input: input.clone(), translation, included, clashing };
+        let mut translated = Translated::new(input.clone(), translation, workspace.included())?;
         if input.language == Language::Cxx && translated.is_cuda() {
-            cuda_names::separate(&mut translated, workspace.includes_cuda.get())?;
+            cuda_names::separate(&mut translated, workspace.includes_cuda.get());
         }
         if translated.is_cuda() || translated.translation.kernels.is_some() {
             self.flags.check_for_device_code(input.language)?;

@@ -7,6 +7,7 @@ use std::process::Command;
 use bstr::ByteSlice;
 
 use super::mirror::Mirror;
+use super::workspace::entered_user_file;
 use super::{Build, Translated, emulated_syntax};
 use crate::driver::failure::{Failure, Result};
 use crate::driver::files;
@@ -32,6 +33,7 @@ impl Build {
         let rewritten = self.flags.emulate && translated.is_cuda();
         let finish = if rewritten { |text: Vec<u8>| emulated_syntax::rewrite(&text) } else { |text| text };
         let mirror = Mirror::create(folder.join("source"), translated, finish)?;
+        self.check_headers_are_hidden(translated, &mirror)?;
         if translated.is_cuda() {
             self.compile_cuda(translated, &mirror, &object)?;
         } else {
@@ -77,6 +79,23 @@ impl Build {
         }
         eprint!("{}", output.stderr.to_str_lossy());
         Err(Failure::Reported)
+    }
+
+    /// An original that the compiler still reached, through `CPATH` or a macro, would run its regions on the host.
+    fn check_headers_are_hidden(&self, translated: &Translated, mirror: &Mirror) -> Result {
+        let edited = Vec::from_iter(translated.headers().filter(|(_, id)| translated.edits_to(*id).next().is_some()));
+        if edited.is_empty() || mirror.language == Language::Fortran {
+            return Ok(());
+        }
+        let output = self.mirrored_host_compiler(&translated.input, mirror)?.args(["-E", "-w"]).capture()?;
+        let is_edited = |entered: &PathBuf| edited.iter().any(|(path, _)| files::is_same_file(path, entered));
+        match output.stdout.lines().filter_map(entered_user_file).find(is_edited) {
+            Some(path) => Err(Failure::with_help(
+                format!("{} has to be translated, but is included in a way that cannot be redirected", path.display()),
+                "include it by a plain name, and give its folder with -I",
+            )),
+            None => Ok(()),
+        }
     }
 
     fn mirrored_host_compiler(&self, input: &Input, mirror: &Mirror) -> Result<Command> {

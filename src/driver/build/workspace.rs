@@ -92,7 +92,7 @@ fn is_module_summary(path: &Path) -> bool {
 }
 
 /// Reads `# 1 "name" 1`; a system header has a 3 after it.
-fn entered_user_file(line: &[u8]) -> Option<PathBuf> {
+pub fn entered_user_file(line: &[u8]) -> Option<PathBuf> {
     let quoted = line.strip_prefix(b"# 1 \"")?.strip_suffix(b"\" 1")?;
     Some(OsStr::from_bytes(&crate::source::c::unescaped_name(quoted)).into())
 }

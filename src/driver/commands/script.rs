@@ -103,7 +103,7 @@ impl Writer<'_> {
             .paths
             .iter()
             .map(|flag| (if flag.names_folder() { "-I" } else { flag.flag }, locate(&flag.path)));
-        let reaches_outside = translated.included.iter().any(|header| self.tree.place(header).is_none());
+        let reaches_outside = translated.headers().any(|(header, _)| self.tree.place(header).is_none());
         let beside = reaches_outside.then(|| ("-I", normalised(folder_of(&translated.input.path))));
         let names = (!translated.clashing.is_empty()).then(|| ("-I", names_folder(self.tree, translated)));
         names

@@ -23,7 +23,7 @@ impl Tree {
         let edited = edited_files(all)?;
         let sources = all.iter().map(|translated| normalised(&translated.input.path));
         let root = common_folder(sources.chain(edited.keys().cloned()));
-        let originals = all.iter().flat_map(|translated| translated.included.iter().chain([&translated.input.path]));
+        let originals = all.iter().flat_map(|translated| translated.files.iter().map(|(path, _)| path));
         let mut tree = Self { root, files: BTreeMap::new(), originals: originals.cloned().collect() };
         let text_of = |path: &Path| match edited.get(&normalised(path)) {
             Some((file, edits)) => Ok(apply_edits(file, edits.iter().copied())),
@@ -34,7 +34,7 @@ impl Tree {
             if let Some(kernels) = &translated.translation.kernels {
                 tree.add(tree.kernels_file(translated), kernels.clone().into_bytes())?;
             }
-            for header in &translated.included {
+            for (header, _) in translated.headers() {
                 if let Some(place) = tree.place(header) {
                     tree.add(place, text_of(header)?)?;
                 }

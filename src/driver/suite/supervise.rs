@@ -7,7 +7,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
 
 use crate::driver::failure::{IoContext, Result};
 use crate::driver::files;
@@ -27,6 +27,9 @@ pub fn supervise(command: &mut Command, limit: Duration, folder: &Path) -> Resul
     let create = |path: &Path| File::create(path).or_cannot("create", path);
     // A group of its own lets the compilers that it started be stopped with it.
     command.stdin(Stdio::null()).stdout(create(&stdout)?).stderr(create(&stderr)?).process_group(0);
+    // SAFETY: between fork and exec the closure makes one system call and touches no memory.
+    // It ends the command if the runner is interrupted, whose signal does not reach another group.
+    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
     let program = Path::new(command.get_program()).to_owned();
     let mut child = command.spawn().or_cannot("run", &program)?;
     let start = Instant::now();
