@@ -3,7 +3,7 @@
 use super::{Code, Lowering, typing};
 use crate::front::c::symbols::{ScopeKind, SymbolId, SymbolKind};
 use crate::front::c::syntax::Node;
-use crate::ir::{BinaryOp, Effect, Expr, ExprKind, Part, Type, UnaryOp};
+use crate::ir::{BinaryOp, Effect, Expr, ExprKind, Part, Type, UnaryOp, VariableId};
 
 impl<'t> Lowering<'t> {
     /// The value of an enumerator, or of a scalar that the compiler initialises and nothing changes.
@@ -58,9 +58,8 @@ impl<'t> Lowering<'t> {
         (is_promised || is_constant).then(|| Expr::literal(&symbol.name))
     }
 
-    fn constant_of_variable(&mut self, variable: crate::ir::VariableId) -> Option<Expr> {
-        let (&(id, _), _) = self.variables.iter().find(|(_, known)| **known == variable)?;
-        self.constant(id)
+    fn constant_of_variable(&mut self, variable: VariableId) -> Option<Expr> {
+        self.constant(self.symbol_of(variable)?)
     }
 
     /// A use of a symbol that is a constant where the code is printed, and not a variable.

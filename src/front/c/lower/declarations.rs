@@ -9,7 +9,7 @@ use super::Lowering;
 use crate::front::c::symbols::{SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
 use crate::front::c::{library, listed};
-use crate::ir::Declaration;
+use crate::ir::{Declaration, Namer};
 use crate::source::c::{Origin, TokenKind};
 
 /// C++ has what these declare built in, or in another form.
@@ -105,7 +105,7 @@ impl<'t> Lowering<'t> {
             .or(library::constant(name).map(|(_, header)| header));
         match name {
             "NULL" | "offsetof" | "size_t" => Some("stddef.h"),
-            _ if crate::ir::Namer::is_reserved(name) => None,
+            _ if Namer::is_reserved(name) || name.starts_with("__") => None,
             _ => known.or_else(|| system.header_at(system.mention(name)?)),
         }
         .map(str::to_owned)

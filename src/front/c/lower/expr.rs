@@ -3,7 +3,7 @@
 use super::{Code, Lowering, typing};
 use crate::front::c::symbols::{Path, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
-use crate::ir::{Axis, BinaryOp, Builtin, Effect, Expr, ExprKind, Part, Printer, Type, UnaryOp};
+use crate::ir::{Axis, BinaryOp, Builtin, Effect, Expr, ExprKind, Part, Type, UnaryOp};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Language;
 
@@ -284,44 +284,6 @@ impl<'t> Lowering<'t> {
             [("x", Axis::X), ("y", Axis::Y), ("z", Axis::Z)].into_iter().find(|(name, _)| *name == member)?;
         let is_cudas = self.program.language == Language::Cuda && self.symbols.resolve(holder).is_none();
         is_cudas.then(|| Expr::new(ExprKind::Builtin(builtin, axis), Type::Integer { bits: 32, signed: false }))
-    }
-
-    fn size(&mut self, node: Node<'t>) -> Option<Expr> {
-        let Some(descriptor) = node.field(Field::Type) else {
-            let operand =
-                self.expr(node.field(Field::Value).filter(|_| !node.tokens().iter().any(|token| token.is("...")))?);
-            self.changes += usize::from(operand.ty.is_array() && !self.is_in_place());
-            let is_narrower_in_cxx = match operand.kind {
-                ExprKind::Integer { .. } => typing::bytes(&operand.ty) == Some(1),
-                ExprKind::Binary(..) | ExprKind::Unary(UnaryOp::Not, _) => operand.ty == Type::Bool,
-                _ => false,
-            };
-            let operand =
-                if self.is_c() && is_narrower_in_cxx { self.cast_unless_same(operand, &Type::INT) } else { operand };
-            return Some(self.size_of(operand));
-        };
-        let ty = self.described_type(descriptor);
-        let mut size = self.opaque(node, Effect::Inquiry, typing::size_type());
-        if let (Some(value), true) = (typing::bytes(&ty), size.operands().is_empty()) {
-            size.kind = ExprKind::Integer { value, spelling: Some(self.spell(node)) };
-        }
-        Some(size)
-    }
-
-    /// An array's size is spelt out, since a kernel may know the array as a pointer, or not need it at all.
-    fn size_of(&self, operand: Expr) -> Expr {
-        let Type::Array { length: Some(length), element } = operand.ty.plain() else {
-            return enclosed("sizeof(", vec![operand], ")", Effect::Inquiry, typing::size_type());
-        };
-        let length = (**length).clone();
-        let each = match typing::bytes(element).filter(|_| element.is_arithmetic() && !self.is_deduced(element)) {
-            Some(value) => {
-                let name = Printer::new(&self.unit, self.program.sources).ty(element);
-                Expr::new(ExprKind::Integer { value, spelling: Some(format!("sizeof({name})")) }, typing::size_type())
-            }
-            None => self.size_of(index(operand, Expr::integer(0))),
-        };
-        binary(BinaryOp::Multiply, length, each)
     }
 
     /// `_Generic(value, type: choice, …)` is the choice for the value's type.

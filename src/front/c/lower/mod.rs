@@ -19,6 +19,7 @@ mod prelude;
 mod records;
 mod routines;
 mod sites;
+mod sizes;
 mod stmt;
 mod text;
 mod types;

@@ -235,7 +235,8 @@ impl<'t> Lowering<'t> {
                 if node.range().contains(&at) && at > node.range().start && tokens[at].spaced { " " } else { "" }
             };
             let lead = if at < range.start { blank(at) } else { "" };
-            parts.push(Part::Text(format!("{lead}{}{}", self.keywords(&tokens[at..range.start]), blank(range.start))));
+            let trail = if part == Part::Text(String::new()) { "" } else { blank(range.start) };
+            parts.push(Part::Text(format!("{lead}{}{trail}", self.keywords(&tokens[at..range.start]))));
             parts.push(part);
             at = range.end;
         }
@@ -251,7 +252,7 @@ impl<'t> Lowering<'t> {
                 self.changes += 1;
             }
         }
-        join(&tokens)
+        join(tokens.iter().filter(|token| !token.text.is_empty()))
     }
 
     /// The user's text where it is valid, and else [`Self::spell`]'s.

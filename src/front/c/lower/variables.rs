@@ -74,6 +74,10 @@ impl<'t> Lowering<'t> {
         self.variable_at(id, self.symbols[id].position)
     }
 
+    pub(super) fn symbol_of(&self, variable: VariableId) -> Option<SymbolId<'t>> {
+        self.variables.iter().find(|(_, known)| **known == variable).map(|(&(symbol, _), _)| symbol)
+    }
+
     /// The variable for a symbol that the token at `position` names.
     fn variable_at(&mut self, id: SymbolId<'t>, position: usize) -> VariableId {
         let function = self.symbols.function_at(position).filter(|_| self.symbols.needs_object(id));
