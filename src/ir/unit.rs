@@ -105,6 +105,8 @@ pub struct Variable {
     /// A local scalar whose value host code never uses: outside compute regions it is only declared, assigned, or
     /// used as the index inside a loop over it.
     pub unread_by_host: bool,
+    /// For `this`, the members that may be pointers and that device code may follow.
+    pub attached: Vec<String>,
 }
 
 impl Variable {

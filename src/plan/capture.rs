@@ -8,7 +8,8 @@ use super::region::Region;
 use super::{Argument, Function, Parameter, Passing, Planner};
 use crate::analysis::{Sharing, Use, declared_in};
 use crate::ir::{
-    Expr, ExprKind, Layout, Mapping, Namer, Operand, Shape, Stmt, StmtKind, Type, UnaryOp, Variable, VariableId,
+    Expr, ExprKind, Layout, Mapping, Namer, Operand, Shape, Stmt, StmtKind, Storage, Type, UnaryOp, Variable,
+    VariableId,
 };
 use crate::source::Language;
 
@@ -162,6 +163,11 @@ impl Planner<'_> {
             return self.use_of(*known);
         }
         let (variable, host) = (self.unit.variables[id].clone(), self.use_of(id));
+        // An object cannot be mapped once one of its members has been.
+        let object = region.sharing.keys().find(|other| self.unit.variables[**other].host_name == "this");
+        if let Some(&object) = object.filter(|_| variable.storage == Storage::Member) {
+            self.device_form(region, launcher, object);
+        }
         let name = string(&variable.host_name);
         let description = launcher
             .parameters

@@ -44,11 +44,15 @@ template <class T> T &bound_on_device(T &variable, const char *name, int flags) 
   }
 }
 
-// The device copy of the object that `this` points to, with those of `members` attached that are pointers.
-template <class T, class... Members> T *object_on_device(T *self, const Members &...members) {
-  T &object = bound_on_device(*self, "this", PL_TO_FROM);
+// Maps the object that `this` points to, and attaches those of its `members` that are pointers to present data.
+template <class T, class... Members> T *attaching(T *self, const Members &...members) {
+  bound_on_device(*self, "this", PL_TO_FROM);
   ((is_data_pointer<Members> ? pl_attach("this", bytes_of(members), sizeof(void *)) : void()), ...);
-  return __builtin_addressof(object);
+  return self;
+}
+
+template <class T, class... Members> T *object_on_device(T *self, const Members &...members) {
+  return on_device(attaching(self, members...), "this");
 }
 
 // What a capture by value holds, given `decltype` of its variable.

@@ -56,6 +56,9 @@ pub fn call(unit: &Unit, launcher: &LauncherCall) -> String {
                 Passing::Address if unit.language == Language::C && !variable.ty.is_array() => {
                     format!("&{}", variable.host_name)
                 }
+                _ if !variable.attached.is_empty() => {
+                    format!("pl::attaching(this, this->{})", variable.attached.join(", this->"))
+                }
                 _ => variable.host_name.clone(),
             }
         }

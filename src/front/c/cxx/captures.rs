@@ -121,11 +121,11 @@ impl<'t> Adapter<'_, 't> {
         let program = self.program;
         let is_copied =
             captures.list().any(|item| item.kind() == Kind::This && program.word_before(item.position()) == "*");
-        let (mode, source) = match is_copied {
-            true => (CaptureMode::Copy, "*this"),
-            false => (CaptureMode::Object { members: Vec::new() }, "this"),
-        };
         let capture = captures.object.take().unwrap_or_else(|| {
+            let members =
+                program.class_around(captures.lambda).map(|class| self.followed_members(class)).unwrap_or_default();
+            let (mode, source) =
+                if is_copied { (CaptureMode::Copy, "*this") } else { (CaptureMode::Object { members }, "this") };
             let ty = program.type_of_this(captures.lambda).filter(|_| !is_copied).map(CaptureType::Spelt);
             let ty = ty.unwrap_or_else(|| CaptureType::Deduced(captures.type_name("self")));
             Capture { name: captures.namer.fresh("self"), mode, ty, source: Source::Name(source.to_owned()) }
@@ -133,18 +133,10 @@ impl<'t> Adapter<'_, 't> {
         captures.object.insert(capture)
     }
 
-    /// `self->` or `self.`, for the member at `position`.
-    fn select(&self, captures: &mut Captures<'t>, position: usize) -> String {
-        let (program, lambda) = (self.program, captures.lambda);
+    /// `self->` or `self.`
+    fn select(&self, captures: &mut Captures<'t>) -> String {
         let object = self.object(captures);
-        let CaptureMode::Object { members } = &mut object.mode else { return format!("{}.", object.name) };
-        let member =
-            program.class_around(lambda).and_then(|class| program.symbols.member(class, program.word(position)));
-        let may_point =
-            |&id: &SymbolId<'t>| program.symbols[id].kind == SymbolKind::Variable && !program.is_plain_number(id);
-        let name = member.filter(may_point).map(|id| program.symbols[id].name.clone());
-        members.extend(name.filter(|name| !members.contains(name)));
-        format!("{}->", object.name)
+        format!("{}{}", object.name, if object.mode == CaptureMode::Copy { "." } else { "->" })
     }
 
     fn name_member(&mut self, captures: &mut Captures<'t>, mention: &Mention<'t>) {
@@ -154,7 +146,7 @@ impl<'t> Adapter<'_, 't> {
         if class.is_some() && !(mention.tokens.len() > 1 && program.word_before(mention.tokens.start) == "&") {
             let is_template = mention.symbol().is_some_and(|member| program.symbols[member].is_template());
             let keyword = if is_template && program.word(mention.tokens.end) == "<" { "template " } else { "" };
-            let (place, selector) = (self.before(mention.tokens.start), self.select(captures, mention.position()));
+            let (place, selector) = (self.before(mention.tokens.start), self.select(captures));
             self.respell(place, selector + keyword);
         }
     }
@@ -174,7 +166,7 @@ impl<'t> Adapter<'_, 't> {
             }
             (Some(list), ",") if listed("= &", program.word(list.position() + 1)) => (at - 1..at + 1, String::new()),
             (Some(_), _) => (at..at + 1, format!("&{name}")),
-            _ if program.word(at + 1) == "->" => (at..at + 2, self.select(captures, at + 2)),
+            _ if program.word(at + 1) == "->" => (at..at + 2, self.select(captures)),
             _ => (at..at + 1, if is_copy { format!("(&{name})") } else { name }),
         };
         let span = self.span(tokens);

@@ -1,10 +1,12 @@
 //! Finds the members that are not public and that a kernel, which cannot be a member itself, has to name.
 
+use itertools::Itertools;
+
 use super::Adapter;
 use super::mention::{Meaning, Mention};
 use super::place::{access_of, member_declaration};
 use crate::front::c::symbols::{CONSTRUCTOR, SymbolId, SymbolKind};
-use crate::front::c::syntax::Node;
+use crate::front::c::syntax::{Kind, Node};
 use crate::ir::Member;
 
 impl<'t> Adapter<'_, 't> {
@@ -16,6 +18,9 @@ impl<'t> Adapter<'_, 't> {
         let mut needed: Vec<_> =
             types.flat_map(|ty| std::iter::successors(Some(ty), |&it| program.class_of(it))).collect();
         for &region in &reach.regions {
+            if let Some(class) = program.class_around(region) {
+                self.result.attached.insert(class, self.followed_members(class));
+            }
             needed
                 .extend(program.mentions(region.range()).iter().flat_map(|mention| self.members_for(region, mention)));
         }
@@ -27,6 +32,34 @@ impl<'t> Adapter<'_, 't> {
                 self.result.adaptations.exposed.insert(exposed);
             }
         }
+    }
+
+    /// The data members that the functions of `class` can name, that may be pointers, and that device code names.
+    pub(super) fn followed_members(&self, class: SymbolId<'t>) -> Vec<String> {
+        let (program, symbols) = (self.program, &self.program.symbols);
+        let may_point = |&field: &SymbolId<'t>| {
+            let is_pointer = symbols[field].declarator.is_some_and(|it| it.kind() == Kind::PointerDeclarator);
+            let is_alias = program
+                .mentions(program.specifiers(field))
+                .first()
+                .and_then(Mention::symbol)
+                .is_some_and(|ty| matches!(symbols[ty].kind, SymbolKind::Alias | SymbolKind::TypeParameter));
+            let is_visible =
+                program.class_of(field) == Some(class) || access_of(symbols[field].declaration) != "private";
+            symbols[field].kind == SymbolKind::Variable
+                && symbols.needs_object(field)
+                && is_visible
+                && (is_pointer || is_alias)
+        };
+        let names = self
+            .reach
+            .code
+            .iter()
+            .flat_map(|code| code.tokens())
+            .filter(|token| token.is_name())
+            .map(|token| &token.text)
+            .unique();
+        names.filter(|name| symbols.member(class, name).is_some_and(|field| may_point(&field))).cloned().collect()
     }
 
     fn members_for(&self, region: Node<'t>, mention: &Mention<'t>) -> Vec<SymbolId<'t>> {

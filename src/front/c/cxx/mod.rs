@@ -43,6 +43,8 @@ pub struct Adapted<'t> {
     pub lambdas: Vec<Node<'t>>,
     /// The declaration that brings back each name of a hoisted type, its enumerators too.
     pub stand_ins: HashMap<SymbolId<'t>, String>,
+    /// For each class that holds a region, the members to attach when `this` is mapped.
+    pub attached: HashMap<SymbolId<'t>, Vec<String>>,
 }
 
 struct Adapter<'p, 't> {

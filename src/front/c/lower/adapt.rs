@@ -16,7 +16,8 @@ impl<'t> Lowering<'t> {
         let mut adapted = cxx::adapt(self, &marked);
         self.diagnostics.append(&mut adapted.diagnostics);
         self.calls_to_write_out.append(&mut adapted.calls_to_write_out);
-        (self.unit.adaptations, self.stand_ins) = (adapted.adaptations, adapted.stand_ins);
+        (self.unit.adaptations, self.stand_ins, self.attached) =
+            (adapted.adaptations, adapted.stand_ins, adapted.attached);
         for lambda in adapted.lambdas {
             self.lambda_routine(lambda);
         }

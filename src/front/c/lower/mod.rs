@@ -72,6 +72,8 @@ pub(super) struct Lowering<'t> {
     declared: Declared,
     /// The declaration that brings back each name of a hoisted type.
     stand_ins: HashMap<SymbolId<'t>, String>,
+    /// By class, the members to attach when `this` is mapped.
+    attached: HashMap<SymbolId<'t>, Vec<String>>,
     /// Those that become function objects.
     lambdas: IndexMap<Node<'t>, RoutineId>,
 }
@@ -132,6 +134,7 @@ impl<'t> Lowering<'t> {
             reductions,
             declared,
             stand_ins: HashMap::new(),
+            attached: HashMap::new(),
             lambdas: IndexMap::new(),
         }
     }

@@ -170,6 +170,7 @@ impl<'t> Lowering<'t> {
         self.changes += usize::from(is_moved);
         if !self.objects.contains_key(&(function, is_moved)) {
             let class = self.symbols[self.symbols[function].scope].owner;
+            let attached = class.and_then(|class| self.attached.get(&class)).cloned().unwrap_or_default();
             let class = class.map_or(Type::Class, |class| self.symbol_type(class));
             let name = match is_moved {
                 true if self.symbols.named("self").is_empty() => "self",
@@ -178,7 +179,7 @@ impl<'t> Lowering<'t> {
             };
             let mut variable = Variable::new(name, self.unspellable_type("auto".to_owned(), pointer_to(class)));
             (variable.host_name, variable.span) = ("this".to_owned(), node.span());
-            (variable.storage, variable.deduced) = (Storage::Parameter, true);
+            (variable.storage, variable.deduced, variable.attached) = (Storage::Parameter, true, attached);
             self.objects.insert((function, is_moved), self.unit.variables.alloc(variable));
         }
         self.unit.use_of(self.objects[&(function, is_moved)])

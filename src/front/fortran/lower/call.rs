@@ -213,7 +213,11 @@ impl Lowerer<'_> {
         let scope = match self.on_device(&procedure) {
             Some((Procedure::Defined(bound), _)) | Some((_, Some(bound))) => bound,
             Some((Procedure::External(bound), None)) => {
-                return Err(refused(span, format!("a call bound to `{bound}`, which has no interface,"), "give it one"));
+                return Err(refused(
+                    span,
+                    format!("a call bound to `{bound}`, which has no interface,"),
+                    "give it one",
+                ));
             }
             None => scope,
         };

@@ -96,7 +96,11 @@ impl Lowerer<'_> {
                 ));
             }
             Kind::SelectType(..) => {
-                return Err(refused(node.span, "selection by type or rank", "select on the host, around the directive"));
+                return Err(refused(
+                    node.span,
+                    "selection by type or rank",
+                    "select on the host, around the directive",
+                ));
             }
             Kind::Include(file) if self.frame.routine.is_none() => {
                 return Err(invalid(node.span, format!("cannot find `{file}`")).with_help("name its folder with -I"));
