@@ -1,6 +1,7 @@
 
 #if PL_DEVICE_CODE
-  if (pl::in_kernel()) {
+  PL_IN_KERNEL {
 {{ body }}
   }
 #endif
+#if PL_HOST_CODE

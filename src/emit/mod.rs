@@ -13,7 +13,7 @@ use crate::analysis::callees;
 use crate::ir::{Declaration, Home, Namer, Printer, RoutineId, Site, Stmt, StmtKind, Unit};
 use crate::plan::Plan;
 use crate::report::Diagnostic;
-use crate::source::{Edit, Language, Options, Sources};
+use crate::source::{Edit, Language, Options, Sources, Span};
 
 pub struct Output {
     pub edits: Vec<Edit>,
@@ -97,6 +97,8 @@ fn edits_in_place(printer: Printer, plan: &Plan, diagnostics: &mut Vec<Diagnosti
         let end = (!returns && !has_result).then(|| Stmt::new(StmtKind::Return(None)));
         let body = printer.statements(&body.iter().cloned().chain(end).collect_vec(), 2);
         edits.push(Edit::new(start, format!("{}\n", DeviceBody { body })));
+        let closing_brace = routine.span.end.saturating_sub(1);
+        edits.push(Edit::new(Span::new(routine.span.file, closing_brace..closing_brace), "\n#endif\n"));
     }
     edits
 }

@@ -162,4 +162,14 @@ pub struct Privates {
     pub linear: Vec<(Reference, Option<Operand>)>,
     pub shared: Vec<Reference>,
     pub reductions: Vec<Reduction>,
+    /// For every variable that no list names.
+    pub default: Option<DefaultCopy>,
+    /// A `lastprivate` value is the last one assigned, whichever iteration that was in.
+    pub is_conditional: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DefaultCopy {
+    Private,
+    Firstprivate,
 }

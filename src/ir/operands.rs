@@ -31,11 +31,13 @@ impl Privates {
         self.linear.append(&mut other.linear);
         self.shared.append(&mut other.shared);
         self.reductions.append(&mut other.reductions);
+        self.default = self.default.or(other.default);
+        self.is_conditional |= other.is_conditional;
     }
 
     /// Whether no copy takes a value from the original or gives one back, other than by a reduction.
     pub fn is_plain(&self) -> bool {
-        self.firstprivate.is_empty() && self.lastprivate.is_empty() && self.linear.is_empty()
+        self.firstprivate.is_empty() && self.lastprivate.is_empty() && self.linear.is_empty() && self.default.is_none()
     }
 
     pub fn reduces(&self, variable: VariableId) -> bool {

@@ -74,7 +74,8 @@ impl Planner<'_> {
                 as_int(builtin(Builtin::BlockDim, Axis::X))
             }
             "omp_get_team_num" | "__pgi_gangidx" => as_int(builtin(Builtin::BlockIdx, Axis::X)),
-            "omp_get_num_teams" | "omp_get_max_teams" => as_int(builtin(Builtin::GridDim, Axis::X)),
+            "omp_get_num_teams" => as_int(builtin(Builtin::GridDim, Axis::X)),
+            "omp_get_max_teams" => Expr { ty: Type::INT, ..Expr::literal("pl::max_gangs") },
             "__pgi_vectoridx" => as_int(thread_index(Axis::X)),
             "__pgi_workeridx" => as_int(thread_index(Axis::Y)),
             "omp_get_level" if team == Team::WholeBlock => Expr::integer(1),

@@ -131,8 +131,9 @@ impl Planner<'_> {
     fn open_region(&mut self, site: &Site, mut compute: Compute) -> (Region, Vec<Stmt>) {
         let mut body = unbraced(site.body.clone());
         if let Some(Stmt { kind: StmtKind::Construct { construct, body: inner, .. }, .. }) = sole(&body)
-            && let Construct::Teams { sizes, privates } = (**construct).clone()
+            && let Construct::Teams { sizes, mut privates } = (**construct).clone()
         {
+            self.apply_default(&mut privates, inner);
             compute.form = Form::Gangs;
             compute.sizes.gangs = sizes.gangs;
             compute.sizes.lane_limit = sizes.lane_limit.or(compute.sizes.lane_limit);

@@ -4,7 +4,7 @@ use super::Planner;
 use super::build::{block, replace_each};
 use super::nest::{Nest, is_loop_construct, offered, sole, unbraced};
 use crate::analysis::{ends_early, mentions};
-use crate::ir::{Construct, Independence, Levels, Privates, Quote, Reference, Schedule, Stmt, StmtKind};
+use crate::ir::{Construct, DefaultCopy, Independence, Levels, Privates, Quote, Reference, Schedule, Stmt, StmtKind};
 use crate::report::{Diagnostic, Rule};
 
 fn is_construct(stmt: &Stmt) -> bool {
@@ -25,7 +25,30 @@ impl Planner<'_> {
         }
     }
 
-    fn shape_construct(&mut self, stmt: Stmt, automatic: bool) -> Vec<Stmt> {
+    /// Lists the variables that a `default` clause gives copies of.
+    pub fn apply_default(&self, privates: &mut Privates, body: &[Stmt]) {
+        let Some(default) = privates.default.take() else { return };
+        let lists = [&privates.private, &privates.firstprivate, &privates.lastprivate, &privates.shared];
+        let listed = lists.into_iter().flatten().chain(privates.linear.iter().map(|(reference, _)| reference));
+        let listed: Vec<_> = listed.filter_map(Reference::variable).collect();
+        let others = self
+            .facts()
+            .free_in(body)
+            .into_iter()
+            .filter(|id| !listed.contains(id) && !privates.reduces(*id) && !self.ty(*id).is_const());
+        let others: Vec<_> = others.map(|id| self.reference_to(id)).collect();
+        match default {
+            DefaultCopy::Private => privates.private.extend(others),
+            DefaultCopy::Firstprivate => privates.firstprivate.extend(others),
+        }
+    }
+
+    fn shape_construct(&mut self, mut stmt: Stmt, automatic: bool) -> Vec<Stmt> {
+        if let StmtKind::Construct { construct, body, .. } = &mut stmt.kind
+            && let Some(privates) = construct.privates_mut()
+        {
+            self.apply_default(privates, body);
+        }
         if is_loop_construct(&stmt) {
             return self.shape_loop(&stmt, automatic);
         }
@@ -86,6 +109,14 @@ impl Planner<'_> {
             );
             nest.schedule.independence = Independence::Sequential;
         }
+        if nest.schedule.privates.is_conditional {
+            self.remark(
+                Rule::SequentialLoop,
+                nest.quote.span,
+                "this loop stays sequential, to find the last value that it assigns",
+            );
+            nest.schedule.independence = Independence::Sequential;
+        }
         let linear = std::mem::take(&mut nest.schedule.privates.linear);
         nest.schedule.privates.lastprivate.extend(linear.into_iter().map(|(reference, _)| reference));
 
@@ -134,10 +165,14 @@ impl Planner<'_> {
         {
             return;
         }
+        let is_index =
+            |reference: &Reference| nest.loops.iter().any(|counted| Some(counted.index) == reference.variable());
+        let (indices, others): (Vec<_>, Vec<_>) = outer.privates.private.iter().cloned().partition(is_index);
         let mut privates = Privates { reductions: outer.privates.reductions.clone(), ..Privates::default() };
         if is_perfect {
-            privates.private = std::mem::take(&mut outer.privates.private);
-        } else if !outer.privates.private.is_empty() {
+            privates.private = others;
+            outer.privates.private = indices;
+        } else if !others.is_empty() {
             return;
         }
         if outer.levels.gang.is_some() {

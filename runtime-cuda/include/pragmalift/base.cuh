@@ -10,22 +10,21 @@
 
 #include "../pragmalift.h"
 
-// A function that serves both sides keeps its device code under `#if PL_DEVICE_CODE` and `if (pl::in_kernel())`.
-#if defined(__CUDA_ARCH__) || defined(PL_EMULATOR)
+// A function that serves both sides has a body for each. nvcc compiles one in each pass; the emulator needs both.
+#if defined(PL_EMULATOR)
 #define PL_DEVICE_CODE 1
+#define PL_HOST_CODE 1
+#define PL_IN_KERNEL if (pl::emulator::in_kernel())
+#elif defined(__CUDA_ARCH__)
+#define PL_DEVICE_CODE 1
+#define PL_HOST_CODE 0
+#define PL_IN_KERNEL
 #else
 #define PL_DEVICE_CODE 0
+#define PL_HOST_CODE 1
 #endif
 
 namespace pl {
-
-__host__ __device__ inline bool in_kernel() {
-#ifdef PL_EMULATOR
-  return emulator::in_kernel();
-#else
-  return PL_DEVICE_CODE;
-#endif
-}
 
 inline void check(cudaError_t error) {
   if (error) pl_fail(cudaGetErrorString(error));

@@ -9,6 +9,8 @@
 namespace pl {
 
 constexpr unsigned warp_size = 32, max_workers = 8;
+// Few enough that a thread's number in the grid fits 32 bits.
+constexpr int max_gangs = 1 << 21;
 
 // All threads of the block.
 struct Block {

@@ -52,7 +52,7 @@ inline dim3 fitted_block(Counts counts, unsigned threads) {
 // Use as `while (launch.next()) kernel<<<launch.grid, launch.block, 0, launch.stream>>>(...)`. An empty range takes no
 // launch, and a grid past CUDA's limits takes several, each starting at block `first`.
 class Launch {
-  static constexpr Count max_x = 0x7fffffff, max_yz = 0xffff, max_gangs = 1 << 21;
+  static constexpr Count max_x = 0x7fffffff, max_yz = 0xffff;
   static constexpr size_t scratch_budget = size_t(1) << 30;
 
   int line_;
@@ -90,7 +90,6 @@ class Launch {
   // For a kernel whose threads loop over their shares, and so are right on a grid of any size.
   static Launch sharing(int line, Counts counts, dim3 block) { return gangs(line, blocks_for(counts, block), block); }
 
-  // Few enough that a thread's number in the grid fits 32 bits.
   static Launch gangs(int line, Counts gangs, dim3 block) {
     const auto within = [](Count count, Count most) { return count < 1 ? 1 : count < most ? count : most; };
     Launch launch(line, {within(gangs.x, max_gangs), within(gangs.y, max_yz), within(gangs.z, max_yz)}, block);

@@ -3,7 +3,7 @@
 use crate::directive::reader::{Lowered, Reader};
 use crate::directive::syntax::{Clause, Syntax};
 use crate::directive::text;
-use crate::ir::{Operand, Privates, Reference};
+use crate::ir::{DefaultCopy, Operand, Privates, Reference};
 
 /// The clauses that go to `leaves`, which become one construct.
 pub fn privates(syntax: &Syntax, leaves: &[&str], reader: &mut Reader) -> Lowered<Privates> {
@@ -17,7 +17,7 @@ pub fn privates(syntax: &Syntax, leaves: &[&str], reader: &mut Reader) -> Lowere
             "private" => privates.private.extend(reader.references(argument)?),
             "firstprivate" => privates.firstprivate.extend(reader.references(argument)?),
             "shared" => privates.shared.extend(reader.references(argument)?),
-            "lastprivate" => privates.lastprivate.extend(lastprivate(argument, reader)?),
+            "lastprivate" => lastprivate(argument, &mut privates, reader)?,
             "linear" => privates.linear.extend(linear(argument, reader)?),
             "reduction" => {
                 let (_, operator, list) = reduction(clause, reader)?;
@@ -27,7 +27,7 @@ pub fn privates(syntax: &Syntax, leaves: &[&str], reader: &mut Reader) -> Lowere
             "in_reduction" if leaves != ["target"] => {
                 privates.shared.extend(reader.references(reader.reduction_parts(clause)?.1)?);
             }
-            "default" => default(argument, reader)?,
+            "default" => privates.default = default(argument, reader)?,
             "allocate" => allocate(argument, reader)?,
             "copyin" => return Err(reader.unsupported("`copyin` in device code", "use `firstprivate`")),
             _ => {}
@@ -47,13 +47,11 @@ pub fn reduction<'t>(clause: &'t Clause, reader: &Reader) -> Lowered<(Option<&'s
     }
 }
 
-fn lastprivate(argument: &str, reader: &mut Reader) -> Lowered<Vec<Reference>> {
+fn lastprivate(argument: &str, privates: &mut Privates, reader: &mut Reader) -> Lowered<()> {
     let (modifiers, list) = reader.modifiers(argument, "lastprivate", "conditional")?;
-    if !modifiers.is_empty() {
-        let help = "find the last iteration that assigns with a `max` reduction";
-        return Err(reader.unsupported("`lastprivate(conditional:)`", help));
-    }
-    reader.references(list)
+    privates.is_conditional |= !modifiers.is_empty();
+    privates.lastprivate.extend(reader.references(list)?);
+    Ok(())
 }
 
 /// `list`, `list: step`, `val(list): step` or `list: val, step(step)`.
@@ -70,14 +68,12 @@ fn linear(argument: &str, reader: &mut Reader) -> Lowered<Vec<(Reference, Option
     Ok(references.into_iter().map(|reference| (reference, step.clone())).collect())
 }
 
-fn default(argument: &str, reader: &Reader) -> Lowered<()> {
-    match reader.keyword(argument, "default", "shared none private firstprivate")? {
-        "shared" | "none" => Ok(()),
-        sharing => Err(reader.unsupported(
-            format!("`default({sharing})` in device code"),
-            &format!("list the variables in a `{sharing}` clause"),
-        )),
-    }
+fn default(argument: &str, reader: &Reader) -> Lowered<Option<DefaultCopy>> {
+    Ok(match reader.keyword(argument, "default", "shared none private firstprivate")? {
+        "private" => Some(DefaultCopy::Private),
+        "firstprivate" => Some(DefaultCopy::Firstprivate),
+        _ => None,
+    })
 }
 
 /// An allocator only chooses the kind of memory, which a kernel does for itself; an alignment can be seen.
