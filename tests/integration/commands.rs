@@ -119,14 +119,16 @@ fn edited_headers_hide_their_originals_and_keep_their_lines() {
 
 #[test]
 fn a_header_is_translated_or_refused_however_it_is_reached() {
-    let project =
-        Project::new(&[("far/sum.h", &format!("#pragma once\n{SUM_C}")), ("by_variable.c", "#include <sum.h>\n")]);
+    let project = Project::new(&[
+        ("far/sum.h", &format!("#ifndef SUM\n#define SUM\n{SUM_C}#endif\n")),
+        ("by_variable.c", "#include <sum.h>\n"),
+    ]);
     std::os::unix::fs::symlink("far", project.path("near")).unwrap();
     project
         .write("twice.c", format!("#include \"{}\"\n#include \"near/sum.h\"\n", project.path("far/sum.h").display()));
     let project = project.with("PRAGMALIFT_NOTIFY", "1").with("CPATH", "far");
     let ran = project.run("pragmalift run --emulate twice.c");
-    assert!(ran.stdout == "499500\n" && ran.stderr.contains("launch sum.h:5 "), "{ran:?}");
+    assert!(ran.stdout == "499500\n" && ran.stderr.contains("launch sum.h:6 "), "{ran:?}");
     project.run("pragmalift run --emulate -acc by_variable.c").fails_with(&["far/sum.h", "-I"]);
 }
 

@@ -3,16 +3,15 @@
 //! A quoted `#include` looks beside the file that holds it before any flag counts. So an edited header can hide its
 //! original only if every file that leads to it is copied too.
 
-use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
 
 use super::Translated;
 use crate::driver::detect::included_name;
-use crate::driver::failure::{IoContext, Result};
+use crate::driver::failure::Result;
 use crate::driver::files;
-use crate::source::{FileId, Language, apply_edits_with_line_markers};
+use crate::source::{Language, apply_edits_with_line_markers};
 
 pub struct Mirror {
     pub language: Language,
@@ -27,24 +26,11 @@ impl Mirror {
     /// Each copy passes through `finish` last.
     pub fn create(root: PathBuf, translated: &Translated, finish: fn(Vec<u8>) -> Vec<u8>) -> Result<Self> {
         let Translated { input, translation, .. } = translated;
-        let mut copies: HashMap<FileId, PathBuf> = HashMap::new();
         for (path, id) in &translated.files {
+            let text =
+                apply_edits_with_line_markers(&translation.sources[*id], translated.edits_to(*id), input.language);
             create_folders_on_the_way(&root, path)?;
-            let copy = place(&root, path);
-            match copies.get(id) {
-                Some(_) if copy.exists() => {}
-                // `#pragma once` has to see one file under both spellings.
-                Some(first) => std::os::unix::fs::symlink(first, &copy).or_cannot("create", &copy)?,
-                None => {
-                    let text = apply_edits_with_line_markers(
-                        &translation.sources[*id],
-                        translated.edits_to(*id),
-                        input.language,
-                    );
-                    files::write_whole(&copy, &finish(with_absolute_includes_moved(&text, &root, translated)))?;
-                    copies.insert(*id, copy);
-                }
-            }
+            files::write_whole(&place(&root, path), &finish(with_absolute_includes_moved(&text, &root, translated)))?;
         }
         Ok(Self { language: input.language, main: place(&root, &input.path), root, original: input.path.clone() })
     }
