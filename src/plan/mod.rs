@@ -133,7 +133,11 @@ pub fn plan(unit: &mut Unit, options: &Options, sources: &Sources, diagnostics: 
         conditions: None,
         frame: gang::Frame::default(),
     };
-    let routine_ids: Vec<RoutineId> = planner.unit.routines.iter().map(|(id, _)| id).collect();
+    let mut routine_ids: Vec<RoutineId> = planner.unit.routines.iter().map(|(id, _)| id).collect();
+    if planner.unit.language == crate::source::Language::C {
+        // In the user's order, callees mostly come first and need no prototype.
+        routine_ids.sort_by_key(|&id| planner.unit.routines[id].span);
+    }
     let routines = routine_ids.iter().filter_map(|id| Some((*id, planner.plan_routine(*id)?))).collect();
     let offers_scratch = routine_ids.iter().any(|id| planner.offers_scratch(*id));
     let regions = (0..planner.unit.sites.len())
