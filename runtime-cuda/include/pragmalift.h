@@ -27,7 +27,8 @@ enum {
   PL_FINALIZE = 64,
   PL_LINK = 128,       /* pl_declare: no device copy until it is mapped, or declared again without this */
   PL_ONE_COUNT = 256,  /* pl_enter and pl_exit: OpenMP's single count, which one construct changes once */
-  PL_DESCRIPTOR = 512  /* pl_declare: a pointer or descriptor, whose device copy follows the host's at each launch */
+  PL_DESCRIPTOR = 512, /* pl_declare: a pointer or descriptor, whose device copy follows the host's at each launch */
+  PL_MAY_BE_END = 1024 /* pl_device_address: without PL_PRESENT, the pointer may point just past present data */
 };
 
 enum { PL_DEFAULT_QUEUE = -1, PL_SYNCHRONOUS = -2 };

@@ -14,5 +14,6 @@ bitflags::bitflags! {
         const LINK = 128;
         const ONE_COUNT = 256;
         const DESCRIPTOR = 512;
+        const MAY_BE_END = 1024;
     }
 }

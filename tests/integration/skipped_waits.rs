@@ -16,7 +16,7 @@ fn count(lines: &[&str], word: &str) -> usize {
 
 #[test]
 fn each_case_waits_as_often_as_it_says() {
-    for name in ["skipped_waits.c", "skipped_waits.cpp"] {
+    for name in ["skipped_waits.c", "skipped_waits.cpp", "skipped_waits.f90"] {
         let log = waits_and_launches(name, "-O2");
         let lines: Vec<_> = log.lines().collect();
         assert!(count(&lines, "case") > 1, "{log}");

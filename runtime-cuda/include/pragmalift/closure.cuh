@@ -26,7 +26,7 @@ template <class T> decltype(auto) on_device(const T &value, const char *name) {
   if constexpr (is_closure<T>::value) {
     return value.pl_on_device();
   } else if constexpr (is_data_pointer<T>) {
-    return static_cast<T>(pl_device_address(0, name, value));
+    return static_cast<T>(pl_device_address(PL_MAY_BE_END, name, value));
   } else {
     return value;
   }

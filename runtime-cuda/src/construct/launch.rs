@@ -68,7 +68,10 @@ impl Construct {
         let variable = Variable::new(name, pointer, 0);
         let Some(device) = self.device_for(variable)? else { return Ok(pointer) };
         let table = device.table.lock();
-        let target = self.target_of(pointer, &table, outer);
+        // Where data must be present, an absent array that happens to follow a present one has to stay an error.
+        let may_be_end = flags.contains(Flags::MAY_BE_END) && !flags.contains(Flags::PRESENT);
+        let ended = || table.holding(pointer - 1).filter(|_| may_be_end);
+        let target = self.target_of(pointer, &table, outer).or_else(ended);
         self.shares_memory |= target.is_none();
         match target {
             Some(mapping) => self.hand_out(pointer, mapping),

@@ -208,6 +208,19 @@ fn of_two_sections_in_one_construct_a_pointer_leads_to_the_one_it_points_into() 
 }
 
 #[test]
+fn only_a_pointer_that_may_be_an_end_leads_to_the_data_before_it() {
+    let a = cells(&[7, 8, 9]);
+    directive(|construct| {
+        map(construct, Flags::TO, &a[..2])?;
+        let mut address =
+            |flags, index: usize| construct.device_address(flags, Text::of(c"a"), start(&a[index..]), &[]);
+        assert_eq!(address(Flags::MAY_BE_END, 2)? - address(Flags::empty(), 0)?, 2 * size_of::<usize>());
+        assert_eq!(address(Flags::empty(), 2)?, start(&a[2..]));
+        Ok(())
+    });
+}
+
+#[test]
 fn a_disabled_construct_only_preserves() {
     let a = cells(&[1]);
     directive(|construct| {

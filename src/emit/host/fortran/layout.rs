@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::emit::host::lines::{Kind, Line, Lines, break_point};
 use crate::emit::host::{Context, Planned, Text, Wrapping};
-use crate::ir::{HostStatement, Quote};
+use crate::ir::{HostStatement, QuietRun, Quote};
 use crate::source::{Edit, Span};
 
 const FIXED_MARGIN: usize = 6;
@@ -105,10 +105,24 @@ impl<'a> Layout<'a> {
         if before.contains(';') {
             return Edit::new(place, format!("\n{}\n{}", self.render(lines, 0), " ".repeat(before.len())));
         }
+        Edit::new(text.at(text.line_start(place.start)), self.render(lines, self.margin_at(place)) + "\n")
+    }
+
+    /// The column of the statement at `place`, or of the code around a directive there.
+    fn margin_at(self, place: Span) -> usize {
+        let text = self.text(place);
         let start = text.line_start(place.start);
-        let margin =
-            if text.after(start).starts_with('!') { self.margin(place) } else { text.file.indentation_at(start).len() };
-        Edit::new(text.at(start), self.render(lines, margin) + "\n")
+        if text.after(start).starts_with('!') { self.margin(place) } else { text.file.indentation_at(start).len() }
+    }
+
+    /// The calls before and after the run.
+    pub fn quiet_run(self, QuietRun { span, .. }: &QuietRun) -> (Edit, Edit) {
+        let (mut hold, mut release) = (Lines::default(), Lines::default());
+        hold.add(Kind::Comment, QuietRun::REASON);
+        hold.statement("call pl_hold_waits()");
+        release.statement("call pl_release_waits()");
+        let release = format!("\n{}", self.render(&release, self.margin_at(span.before())));
+        (self.insert_lines(span.before(), &hold), Edit::new(self.after_statement(*span), release))
     }
 
     /// Puts lines before and after statements, to run whenever the statement does.

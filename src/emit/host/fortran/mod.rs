@@ -52,11 +52,14 @@ pub fn edits(
     });
     let around = layout.surround(exits.into_iter().rev().flatten().chain(allocations));
     closings.reverse();
+    let (holds, releases): (Vec<_>, Vec<_>) = context.unit.quiet_runs.iter().map(|run| layout.quiet_run(run)).unzip();
     [
         around.after,
         closings,
+        releases,
         declarations,
         actions,
+        holds,
         around.before,
         comments.iter().map(|it| layout.comment(it)).collect(),
     ]
@@ -66,7 +69,8 @@ pub fn edits(
 fn imports(context: Context, planned: &[Planned]) -> Vec<Edit> {
     let functions = planned.iter().filter_map(|directive| directive.site.function.as_ref());
     let functions = functions.chain(context.unit.allocations.iter().map(|allocation| &allocation.function));
-    let places: IndexSet<_> = functions.map(|Function { imports, .. }| *imports).collect();
+    let places = functions.map(|Function { imports, .. }| *imports);
+    let places: IndexSet<_> = places.chain(context.unit.quiet_runs.iter().map(|run| run.imports)).collect();
     let mut lines = Lines::default();
     lines.statement("use pragmalift");
     places.into_iter().map(|place| Layout::new(context).insert_lines(place, &lines)).collect()

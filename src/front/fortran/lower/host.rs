@@ -68,7 +68,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn function(&self, node: &Node) -> Function {
+    pub(super) fn function(&self, node: &Node) -> Function {
         let last = node.branches.first().or(node.end.as_ref()).map_or(node, |last| last);
         let own = || {
             node.body

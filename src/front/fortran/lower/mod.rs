@@ -31,6 +31,7 @@ mod output;
 mod overlap;
 mod pointer;
 mod procedure;
+mod quiet;
 mod record;
 mod routine;
 mod spelling;
@@ -79,6 +80,7 @@ pub fn lower(scopes: Scopes, options: &Options, sources: &Sources, unit: &mut Un
     };
     lowerer.read_declaratives();
     lowerer.walk_host_code();
+    lowerer.find_quiet_runs();
     lowerer.lower_marked_routines();
     lowerer.finish_variables();
     lowerer.names.settle(lowerer.unit);
