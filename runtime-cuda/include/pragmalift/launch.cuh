@@ -129,8 +129,11 @@ class Launch {
   template <class Element> Reduction<Element> reduction(const char *name, Span<Element> variable) {
     if (reductions_ == PL_COUNTERS) pl_fail("this region has too many reductions");
     const Span<Element> result = {static_cast<Element *>(pl_result(name, variable.first, variable.bytes())), variable.count};
+    const bool has_first = pl_result_is_on_host() && variable.count == 1;
+    Storage<Element> first = {};
+    if (has_first) memcpy(first.bytes, (const void *)variable.first, sizeof(Element));
     void *const partial = pl_scratch(nullptr, blocks_.x * blocks_.y * blocks_.z * variable.bytes());
-    return {result, static_cast<Element *>(partial), pl_counters() + reductions_++};
+    return {result, static_cast<Element *>(partial), pl_counters() + reductions_++, has_first, first};
   }
 
   bool next() {

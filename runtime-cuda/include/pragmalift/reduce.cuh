@@ -76,6 +76,9 @@ template <class Element> struct Reduction {
   Span<Element> result;
   Element *partial;
   unsigned *finished;
+  // A scalar's value on entry, where `result` is host memory, which is slow to read from here.
+  bool has_first;
+  Storage<Element> first;
 };
 
 namespace detail {
@@ -105,7 +108,11 @@ template <class Operator, class Element> __device__ void finish(Operator op, con
   for (long long at = 0; at < count; at++) {
     Element value = combined(at, block.rank() < holders ? block.rank() : 0, block.size());
     reduce_to_first(block, op, value, holders);
-    if (block.rank() == 0) op(reduction.result[at], value);
+    if (block.rank() != 0) continue;
+    Storage<Element> total = reduction.first;
+    if (!reduction.has_first) total.get() = reduction.result[at];
+    op(total.get(), value);
+    reduction.result[at] = total.get();
   }
 }
 

@@ -28,10 +28,14 @@ class Team {
   __device__ int rank() const { return size() == 1 ? 0 : threadIdx.x; }
   __device__ bool is_whole_block() const { return unsigned(size()) == Block().size(); }
 
-  // __syncthreads() is for a whole block, so a smaller team counts its arrivals.
+  // A GPU has barriers for a block, for whole warps and for lanes of one warp. Any other team counts its arrivals.
   __device__ void sync() const {
     if (size() == 1) return;
     if (is_whole_block()) return __syncthreads();
+    if (size() <= int(warp_size)) return __syncwarp(~0u >> (warp_size - size()));
+#ifdef __CUDA_ARCH__
+    if (size() % warp_size == 0) return __barrier_sync_count(1, size());
+#endif
     unsigned *const round = const_cast<unsigned *>(&state().round);
     const unsigned mine = atomicAdd(round, 0u);
     __threadfence_block();
