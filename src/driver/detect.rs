@@ -24,22 +24,28 @@ struct Usage {
 }
 
 pub fn models_used(flags: &Flags) -> Models {
+    let mut usage = Usage::default();
+    texts_in_reach(flags).iter().for_each(|text| usage.read(text));
+    Models { openmp: usage.models.openmp && !usage.one_loop_carries_both, ..usage.models }
+}
+
+/// The text of the sources, and of every file that they may include from beside them or from a named folder.
+pub fn texts_in_reach(flags: &Flags) -> Vec<String> {
     let forced = flags.paths.iter().filter(|flag| !flag.names_folder()).map(|flag| flag.path.clone());
     let mut pending: Vec<PathBuf> = flags.inputs().map(|input| input.path.clone()).chain(forced).collect();
     let mut seen = HashSet::new();
-    let mut usage = Usage::default();
+    let mut texts = Vec::new();
     while let Some(path) = pending.pop() {
         if !seen.insert(std::fs::canonicalize(&path).unwrap_or_else(|_| normalised(&path))) {
             continue;
         }
-        let text = std::fs::read(&path).unwrap_or_default();
-        let text = text.to_str_lossy();
-        usage.read(&text);
+        let text = std::fs::read(&path).unwrap_or_default().to_str_lossy().into_owned();
         let folders = || std::iter::once(folder_of(&path)).chain(flags.search_folders());
         let locate = |name: &str| folders().map(|folder: &Path| folder.join(name)).find(|path| path.is_file());
         pending.extend(text.lines().filter_map(included_name).filter_map(locate));
+        texts.push(text);
     }
-    Models { openmp: usage.models.openmp && !usage.one_loop_carries_both, ..usage.models }
+    texts
 }
 
 /// Whether the text holds a directive that starts a kernel.

@@ -166,6 +166,14 @@ fn source_as_people_save_it_gives_the_same_result() {
 }
 
 #[test]
+fn cuda_is_checked_without_a_toolkit_whatever_libraries_it_uses() {
+    let source = "#include <cuda_runtime.h>\n#include <cooperative_groups.h>\n#include <cub/cub.cuh>\n\
+                  __global__ void k() { if (threadIdx.x) __syncthreads(); }\n";
+    let project = Project::new(&[("k.cu", source)]).with("CUDACXX", "no-such-nvcc");
+    project.run("pragmalift check k.cu").fails_with(&["divergent-barrier", "k.cu:4"]);
+}
+
+#[test]
 fn explain_and_check_write_nothing() {
     let project = Project::new(&[("sum.c", SUM_C), ("m.f90", "module m\nend module\n")]);
     assert!(project.run("pragmalift explain sum.c").succeeds().contains("sum.c:4"));

@@ -116,9 +116,13 @@ impl Build {
         path.starts_with(&self.headers)
     }
 
-    /// The folder that has `cuda_runtime.h` for host code, if any has.
-    fn cuda_headers(&self) -> Option<PathBuf> {
-        if self.flags.emulate { Some(self.runtime_folder("emulator")) } else { Toolkit::find().ok()?.include_folder() }
+    /// The folders that give host code `cuda_runtime.h` and its like.
+    fn cuda_headers(&self) -> Vec<PathBuf> {
+        if self.flags.emulate {
+            vec![self.runtime_folder("emulator")]
+        } else {
+            Toolkit::find().map(|toolkit| toolkit.include_folders()).unwrap_or_default()
+        }
     }
 
     /// nvcc's flags for the GPUs that were asked for, else those of this machine, else three common generations.

@@ -10,6 +10,7 @@ use bstr::ByteSlice;
 use indexmap::IndexSet;
 
 use super::Build;
+use crate::driver::detect::{included_name, texts_in_reach};
 use crate::driver::failure::{Failure, Result};
 use crate::driver::files;
 use crate::driver::input::Input;
@@ -19,6 +20,8 @@ use crate::source::{Language, Options, Workspace};
 
 /// These define `__global__` and its like away, which the analysis has to see, so it reads empty files instead.
 const CUDA_HEADERS: [&str; 4] = ["cuda_runtime.h", "cuda_runtime_api.h", "cuda.h", "device_launch_parameters.h"];
+/// Headers whose names begin so can be read only by nvcc, and are left empty too.
+const NVCC_LIBRARIES: [&str; 6] = ["cooperative_groups", "cub/", "cuda/", "cuda_pipeline", "nv/", "thrust/"];
 /// The guard of the header that does the same when a CUDA library's header includes it.
 const CUDA_KEYWORDS_GUARD: &str = "-D__HOST_DEFINES_H__";
 
@@ -44,6 +47,18 @@ impl<'a> BuildWorkspace<'a> {
         self.included.borrow().iter().filter(is_users).cloned().collect()
     }
 
+    fn empty_cuda_headers(&self) -> Result<PathBuf> {
+        let folder = self.build.new_folder()?;
+        let texts = texts_in_reach(&self.build.flags);
+        let included = texts.iter().flat_map(|text| text.lines()).filter_map(included_name);
+        let is_for_nvcc =
+            |name: &&str| NVCC_LIBRARIES.iter().any(|prefix| name.starts_with(prefix)) && !name.contains("..");
+        for name in included.filter(is_for_nvcc).chain(CUDA_HEADERS) {
+            files::write_whole(&folder.join(name), b"#pragma GCC system_header\n")?;
+        }
+        Ok(folder)
+    }
+
     fn run_preprocessor(&self, path: &Path) -> Result<Vec<u8>> {
         let Self { build, input, .. } = self;
         let mut command = build.preprocessor(input.language, None)?;
@@ -51,11 +66,7 @@ impl<'a> BuildWorkspace<'a> {
             command.arg("-dD");
         }
         if input.language == Language::Cuda {
-            let empty = build.new_folder()?;
-            CUDA_HEADERS
-                .iter()
-                .try_for_each(|name| files::write_whole(&empty.join(name), b"#pragma GCC system_header\n"))?;
-            command.args(["-D__CUDACC__", CUDA_KEYWORDS_GUARD, "-I"]).arg(empty);
+            command.args(["-D__CUDACC__", CUDA_KEYWORDS_GUARD, "-I"]).arg(self.empty_cuda_headers()?);
         }
         let output = command.args(["-E", "-w"]).args(build.source_flags(input)).arg(path).capture()?;
         if output.status.success() {

@@ -33,9 +33,10 @@ impl Toolkit {
         Ok(Self { nvcc, root })
     }
 
-    /// `None` where the toolkit is spread over the system's own folders.
-    pub fn include_folder(&self) -> Option<PathBuf> {
-        Some(self.root.join("include")).filter(|folder| folder.is_dir() && folder != Path::new("/usr/include"))
+    /// Leaves out the system's own folder, where some distributions put the toolkit.
+    pub fn include_folders(&self) -> Vec<PathBuf> {
+        let folders = ["include", "include/cccl"].into_iter().map(|name| self.root.join(name));
+        folders.filter(|folder| folder.is_dir() && folder != Path::new("/usr/include")).collect()
     }
 
     /// NVIDIA's installers use `lib64`, and its PyPI and conda packages `lib`.
