@@ -171,6 +171,8 @@ fn cuda_is_checked_without_a_toolkit_whatever_libraries_it_uses() {
                   __global__ void k() { if (threadIdx.x) __syncthreads(); }\n";
     let project = Project::new(&[("k.cu", source)]).with("CUDACXX", "no-such-nvcc");
     project.run("pragmalift check k.cu").fails_with(&["divergent-barrier", "k.cu:4"]);
+    project.write("host.c", format!("#include <cuda_runtime.h>\n{SUM_C}"));
+    assert_eq!(project.run("pragmalift check host.c").succeeds(), "");
 }
 
 #[test]

@@ -118,10 +118,11 @@ impl Build {
 
     /// The folders that give host code `cuda_runtime.h` and its like.
     fn cuda_headers(&self) -> Vec<PathBuf> {
-        if self.flags.emulate {
-            vec![self.runtime_folder("emulator")]
-        } else {
-            Toolkit::find().map(|toolkit| toolkit.include_folders()).unwrap_or_default()
+        match Toolkit::find() {
+            Ok(toolkit) if !self.flags.emulate => toolkit.include_folders(),
+            // The emulator's would do for reading a program, but would give one built for a GPU the wrong calls.
+            Err(_) if !self.flags.emulate && self.makes_program => Vec::new(),
+            _ => vec![self.runtime_folder("emulator")],
         }
     }
 
