@@ -107,6 +107,10 @@ fn the_declarations_in_scope_tell_casts_from_operations() {
 fn a_variable_with_an_argument_is_not_a_function() {
     let read = region(Language::Cxx, "typedef long T;", "T copy(n);");
     assert!(matches!(read.body()[0].kind, StmtKind::Declare { initial: Some(_), .. }));
+    for declaration in ["float (*rows)[4] = 0;", "T (*rows)[4] = 0;"] {
+        let read = region(Language::Cxx, "typedef long T;", declaration);
+        assert!(matches!(read.body()[0].kind, StmtKind::Declare { .. }), "{declaration}");
+    }
     assert_eq!(region(Language::Cxx, "int &cell();", "cell() = 0;").shape(), "(= (call ) 0)");
 }
 

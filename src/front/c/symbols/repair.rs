@@ -22,7 +22,8 @@ impl<'t> Symbols<'t> {
             } else if self.is_value_read_as_type(node) {
                 (node.range(), Mask::As("1"))
             } else if self.is_type_read_as_value(node, system) {
-                (node.range(), Mask::As("int"))
+                // Without `const`, C++ could read `int (*rows)[n]` as a conversion.
+                (node.range(), Mask::As("const int"))
             } else {
                 continue;
             };
@@ -65,7 +66,9 @@ impl<'t> Symbols<'t> {
 
     /// `(T)(x)`, `(T)-x`, `sizeof(T)`, `T (*rows)[n] = …`
     fn is_type_read_as_value(&self, node: Node<'t>, system: &SystemText) -> bool {
-        if !matches!(node.kind(), Kind::Identifier | Kind::QualifiedIdentifier | Kind::TemplateFunction) {
+        let is_keyword = node.kind() == Kind::PrimitiveType;
+        if !is_keyword && !matches!(node.kind(), Kind::Identifier | Kind::QualifiedIdentifier | Kind::TemplateFunction)
+        {
             return false;
         }
         let follows = |offset: usize, text: &str| {
@@ -76,7 +79,7 @@ impl<'t> Symbols<'t> {
         let begins_statement = outermost.kind() == Kind::ExpressionStatement;
         let is_enclosed = node.parent().is_some_and(|parent| parent.kind() == Kind::ParenthesizedExpression);
         let declares = follows(0, "*") || follows(0, "&") || follows(0, "(") && follows(1, "*");
-        (is_enclosed || begins_statement && declares) && self.names_type(node, system)
+        (is_enclosed || begins_statement && declares) && (is_keyword || self.names_type(node, system))
     }
 
     /// Whether a name node names a type, of the user's or of a system header.
