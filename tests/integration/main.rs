@@ -1,5 +1,6 @@
 //! Tests of the built binaries. They need gfortran, nvcc, make and CMake, which `scripts/test` installs, and no GPU.
 
+mod barriers;
 mod commands;
 mod drop_in;
 mod errors;

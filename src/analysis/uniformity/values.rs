@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::solver::{Argument, Barrier, Parting, Solver, Summary};
 use super::{Agreement, UNIFORM};
-use crate::ir::{Axis, BinaryOp, Builtin, Callee, Effect, Expr, ExprKind, Group, RoutineId, VariableId};
+use crate::ir::{Axis, BinaryOp, Builtin, Callee, Effect, Expr, ExprKind, Group, Home, RoutineId, VariableId};
 
 const WARP_SIZE: i64 = 32;
 
@@ -115,7 +115,9 @@ impl Solver<'_, '_> {
     fn call(&mut self, call: &Expr, candidates: &[RoutineId], arguments: &[Expr]) -> Agreement {
         let values: Vec<Agreement> = arguments.iter().map(|argument| self.evaluate(argument)).collect();
         let routines = &self.analysis.unit.routines;
-        let viable = candidates.iter().filter(|&&id| routines[id].parameters.len() >= arguments.len());
+        // A kernel that is launched has threads of its own.
+        let is_called = |id: RoutineId| !matches!(routines[id].home, Home::HandWritten { kernel: true });
+        let viable = candidates.iter().filter(|&&id| is_called(id) && routines[id].parameters.len() >= arguments.len());
         // Only the compiler knows which overload is meant, so the most harmless one is believed.
         let followed = viable
             .filter_map(|&id| self.follow(id, arguments, &values))

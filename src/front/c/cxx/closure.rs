@@ -77,9 +77,23 @@ impl<'t> Adapter<'_, 't> {
             captures,
             call,
         };
+        self.warn_of_host_references(&closure);
         let has_pack = closure.captures.iter().any(|capture| capture.mode == CaptureMode::Pack);
         self.result.adaptations.headers.insert(if has_pack { "pack.cuh" } else { "closure.cuh" });
         self.result.adaptations.closures.push(closure);
+    }
+
+    /// Only a region maps what a closure refers to; a hand-written kernel gets the host's address.
+    fn warn_of_host_references(&mut self, closure: &Closure) {
+        let is_local = |capture: &&Capture| {
+            matches!((&capture.mode, &capture.ty), (CaptureMode::Reference { .. }, CaptureType::Spelt(_)))
+        };
+        if let Some(capture) = closure.captures.iter().find(is_local).filter(|_| self.reach.regions.is_empty()) {
+            let message =
+                format!("this lambda captures `{}` by reference, which gives a kernel a host address", capture.name);
+            let warning = Diagnostic::warning(Rule::DataClause, closure.span, message);
+            self.result.diagnostics.push(warning.with_help("capture it by value, or put it in device memory"));
+        }
     }
 
     /// The enclosing template parameters that the spelt types of captures name.

@@ -157,7 +157,9 @@ impl<'p, 't> Judge<'p, 't> {
     fn function(&mut self, id: SymbolId<'t>) -> Fitness {
         let function = &self.program.symbols[id];
         let declaration = function.declaration;
-        if declaration.specifies("__device__") {
+        if declaration.specifies("__global__") {
+            return Fitness::Doubtful;
+        } else if declaration.specifies("__device__") {
             return if declaration.specifies("__host__") { Fitness::Fit } else { Fitness::DeviceOnly };
         }
         let is_complete = function.body().is_some() || self.program.has_implied_body(id);

@@ -32,9 +32,9 @@ pub(super) fn enclosed(before: impl Into<String>, operands: Vec<Expr>, after: &s
 
 /// A member's name after `.` or `->` in a kernel, where the type of the object may be a template parameter.
 pub(super) fn selected(member: Node<'_>) -> String {
-    let needs_keyword = member.word() != "template"
-        && Path::new(member.tokens()).has_arguments
-        && !Path::new(member.tokens()).is_qualified();
+    let path = Path::new(member.tokens());
+    let has_arguments = path.has_arguments || member.parent().is_some_and(|it| it.kind() == Kind::TemplateFunction);
+    let needs_keyword = has_arguments && member.word() != "template" && !path.is_qualified();
     format!("{}{}", if needs_keyword { "template " } else { "" }, member.text())
 }
 

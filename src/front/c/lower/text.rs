@@ -140,12 +140,21 @@ impl<'t> Lowering<'t> {
         for inner in node.descendants() {
             if self.is_free_name(inner, node) {
                 replacements.push((inner.range(), Part::Expr(self.expr(inner))));
+            } else if inner.kind() == Kind::TemplateMethod && self.lacks_template_keyword(inner) {
+                replacements.push((
+                    inner.range().start..inner.range().start + 1,
+                    Part::Text(format!("template {}", inner.word())),
+                ));
             } else {
                 replacements.extend(self.respelling(inner));
             }
         }
         self.refuse_directives_in(node);
         Expr::new(ExprKind::Opaque { parts: self.parts(node, replacements), effect }, ty)
+    }
+
+    fn lacks_template_keyword(&self, method: Node<'t>) -> bool {
+        self.context.code == Code::Region && !method.tree().tokens[method.range().start - 1].is("template")
     }
 
     fn refuse_directives_in(&mut self, node: Node<'t>) {
