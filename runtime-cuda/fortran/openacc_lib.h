@@ -203,6 +203,10 @@
 
 ! Data
 
+! The translator replaces each call of these with a directive.
+      external acc_attach, acc_attach_async, acc_detach
+      external acc_detach_async, acc_detach_finalize
+      external acc_detach_finalize_async
       interface acc_copyin
       subroutine pl_f_copyin(a, len)
         type(*), dimension(..), target :: a

@@ -115,7 +115,7 @@ impl Facts<'_> {
             return self.firstprivate(variable, Some(reference));
         }
         if clause.is_some_and(|clause| clause.action == DataAction::DevicePointer) {
-            return if variable.ty.is_pointer() || *variable.ty.plain() == Type::Unknown {
+            return if variable.ty.is_pointer() || variable.ty.is_c_pointer() || *variable.ty.plain() == Type::Unknown {
                 Sharing::Value
             } else {
                 Sharing::OnDevice

@@ -76,6 +76,18 @@ impl Type {
     pub const LONG: Self = Self::Integer { bits: 64, signed: true };
     pub const DOUBLE: Self = Self::Float { bits: 64 };
 
+    /// Fortran's `type(c_ptr)`, which the data rules treat as the number that it is.
+    pub fn c_pointer() -> Self {
+        Self::named("pl::CPointer", Self::Integer { bits: 64, signed: false })
+    }
+
+    pub fn is_c_pointer(&self) -> bool {
+        match self {
+            Self::Const(inner) | Self::Reference(inner) => inner.is_c_pointer(),
+            _ => *self == Self::c_pointer(),
+        }
+    }
+
     pub fn named(spelling: impl Into<String>, meaning: Self) -> Self {
         Self::Named { spelling: spelling.into(), meaning: Box::new(meaning) }
     }

@@ -192,6 +192,8 @@ pub struct Site {
     pub function: Option<Function>,
     /// The label in each enclosing Fortran `do` that ends on the same statement as the loop that it governs.
     pub shared_labels: Vec<Span>,
+    /// The Fortran statement that it stands for where no directive is written: `do concurrent`, `call acc_attach`.
+    pub statement: Option<HostStatement>,
 }
 
 /// The host function that holds a directive.

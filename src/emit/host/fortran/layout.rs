@@ -139,9 +139,13 @@ impl<'a> Layout<'a> {
             let text = self.text(span);
             let margin = text.file.indentation_at(span.start).len();
             if conditional || !(before.lines.is_empty() || text.begins_line(span.start)) {
-                // The label or the condition stays where it is, and the statement keeps its column.
+                // The label or the condition stays where it is, and in fixed form the statement keeps its column.
                 let stand_in = if conditional { "then" } else { "continue" };
-                let column = " ".repeat(text.before(span.start).len().max(FIXED_MARGIN));
+                let column = " ".repeat(if self.is_fixed {
+                    text.before(span.start).len().max(FIXED_MARGIN)
+                } else {
+                    margin + 2
+                });
                 let lines = [stand_in.to_owned(), self.render(&before, margin + 2), column];
                 around.before.push(Edit::new(span.before(), lines.iter().filter(|line| !line.is_empty()).join("\n")));
             } else if !before.lines.is_empty() {

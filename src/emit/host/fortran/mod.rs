@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use self::layout::Layout;
 use super::lines::{Kind, Lines};
 use super::{Context, Planned, Wrapping};
-use crate::ir::{Function, Quote};
+use crate::ir::{Function, HostStatement, Quote};
 use crate::plan::host;
 use crate::report::Diagnostic;
 use crate::source::Edit;
@@ -24,7 +24,7 @@ pub fn edits(
     let layout = Layout::new(context);
     // The order of these lists is the order of insertions at one place.
     let mut declarations = imports(context, planned);
-    let (mut closings, mut actions, mut exits) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut closings, mut actions, mut exits, mut statements) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for directive in planned {
         let Some(function) = &directive.site.function else { continue };
         if let Some(launcher) = directive.launcher {
@@ -40,7 +40,10 @@ pub fn edits(
                     function.exits.iter().map(|exit| (*exit, closing.clone(), Lines::default())).collect::<Vec<_>>(),
                 );
             }
-            Ok(wrapping) => closings.extend(layout.place(directive, wrapping, &mut actions)),
+            Ok(wrapping) => match directive.site.statement {
+                Some(statement) => statements.push(in_place(directive, statement, wrapping, &mut actions)),
+                None => closings.extend(layout.place(directive, wrapping, &mut actions)),
+            },
             Err(error) => diagnostics.push(error),
         }
     }
@@ -50,7 +53,7 @@ pub fn edits(
         let (before, after) = if allocation.frees { (lines, Lines::default()) } else { (Lines::default(), lines) };
         (allocation.statement, before, after)
     });
-    let around = layout.surround(exits.into_iter().rev().flatten().chain(allocations));
+    let around = layout.surround(exits.into_iter().rev().flatten().chain(allocations).chain(statements));
     closings.reverse();
     let (holds, releases): (Vec<_>, Vec<_>) = context.unit.quiet_runs.iter().map(|run| layout.quiet_run(run)).unzip();
     [
@@ -64,6 +67,22 @@ pub fn edits(
         comments.iter().map(|it| layout.comment(it)).collect(),
     ]
     .concat()
+}
+
+/// The lines around a statement that stands for a directive. Where it is not kept, the last call takes its place.
+fn in_place(
+    directive: &Planned,
+    statement: HostStatement,
+    wrapping: Wrapping,
+    edits: &mut Vec<Edit>,
+) -> (HostStatement, Lines, Lines) {
+    let Wrapping { mut opening, closing } = wrapping;
+    if directive.plan.host_path.is_some() {
+        return (statement, opening, closing);
+    }
+    opening.append(closing);
+    edits.extend(opening.lines.pop().map(|last| Edit::new(statement.span, last.text)));
+    (statement, opening, Lines::default())
 }
 
 fn imports(context: Context, planned: &[Planned]) -> Vec<Edit> {

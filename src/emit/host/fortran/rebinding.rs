@@ -39,7 +39,7 @@ pub fn open(unit: &Unit, rebound: &[Rebinding], lines: &mut Lines) -> Result<Lin
 fn parts(unit: &Unit, Rebinding { reference, flags, through_pointer }: &Rebinding) -> Result<Parts, Diagnostic> {
     let (name, host, ty) = (local_name(reference), &reference.base.text, &reference.base.expr.ty);
     let rank = if let Type::Shaped(shape) = ty.plain() { shape.dimensions.len() } else { 0 };
-    let element = if rank == 0 { ty } else { ty.element().unwrap_or(ty) };
+    let element = ty.element().unwrap_or(ty);
     let Some(spelling) = spelling(unit, element) else {
         let help = "use an array of a numeric, logical or derived type";
         return Err(Diagnostic::unsupported(reference.span, format!("the device address of `{host}`"), help));
@@ -48,7 +48,7 @@ fn parts(unit: &Unit, Rebinding { reference, flags, through_pointer }: &Rebindin
     let may_move = reference.variable().is_none() || root.is_some_and(|root| root.allocatable);
     let view = format!("pl_{name}_view");
     let lookup = format!("{}, {}", value(flags), value(&Value::Text(host.clone())));
-    let is_c_pointer = rank == 0 && element.is_pointer() && *through_pointer;
+    let is_c_pointer = rank == 0 && element.is_c_pointer() && *through_pointer;
     let found = match is_c_pointer {
         true => format!("{view}%first = pl_device_address({lookup}, {host})"),
         false => format!("{view} = pl_device_view({lookup}, {})", bounded_view(host, ty, may_move)),
@@ -74,12 +74,12 @@ fn spelling(unit: &Unit, ty: &Type) -> Option<String> {
     let ty = if let Type::Const(inner) = ty { inner } else { ty };
     let is_logical = matches!(ty, Type::Named { spelling, .. } if spelling.to_lowercase().contains("logical"));
     Some(match ty.plain() {
+        _ if ty.is_c_pointer() => "type(pl_pointer)".to_owned(),
         Type::Integer { bits, .. } if is_logical => format!("logical({})", bits / 8),
         Type::Integer { bits, .. } => format!("integer({})", bits / 8),
         Type::Float { bits } => format!("real({})", bits / 8),
         Type::Complex { bits } => format!("complex({})", bits / 8),
         Type::Record(record) => format!("type({})", unit.records[*record].name),
-        Type::Pointer(_) => "type(pl_pointer)".to_owned(),
         _ => return None,
     })
 }

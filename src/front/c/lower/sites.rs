@@ -81,7 +81,21 @@ impl<'t> Lowering<'t> {
         }
         let (extent, quote) = (statement.map(|statement| self.exact_span(statement)), Quote::default());
         let (directive, shared_labels) = (*directive, Vec::new());
-        Some((Site { directive, quote, extent, end: None, body, prelude, parent: None, function, shared_labels }, end))
+        Some((
+            Site {
+                directive,
+                quote,
+                extent,
+                end: None,
+                body,
+                prelude,
+                parent: None,
+                function,
+                shared_labels,
+                statement: None,
+            },
+            end,
+        ))
     }
 
     /// Says why a directive has no place among a function's statements.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::concurrent::as_directive;
 use super::governed::{Governed, misplaced, outline};
-use super::{Frame, Lowered, Lowerer, Mode};
+use super::{Frame, Lowered, Lowerer, Mode, attachment};
 use crate::directive::{Association, Directive, Line, Model, apply_default_mappers, unlisted_variables};
 use crate::front::fortran::scope::ScopeKind;
 use crate::front::fortran::syntax::{Concurrent, Iteration, Kind, Node, Term, TermKind};
@@ -55,6 +55,11 @@ impl Lowerer<'_> {
             Kind::Allocate { objects, frees } => self.allocation(node, objects, *frees, around)?,
             Kind::Do(Iteration::Concurrent(header), _) if self.offloads_concurrent() => {
                 return self.concurrent_site(node, header, around);
+            }
+            Kind::Call(call) if self.options.models.openacc => {
+                if let Some(line) = attachment::as_directive(node, call) {
+                    self.statement_site(&line, node, &[], around)?;
+                }
             }
             Kind::Do(..) => inner.loops.push(node),
             _ => {}
@@ -170,7 +175,18 @@ impl Lowerer<'_> {
     fn add_site(&mut self, directive: HostDirective, quote: &Quote, around: &Around) -> usize {
         let (extent, end, body, prelude, shared_labels) = Default::default();
         let (quote, parent, function) = (quote.clone(), around.parent, around.function.as_deref().cloned());
-        self.unit.sites.push(Site { directive, quote, extent, end, body, prelude, parent, function, shared_labels });
+        self.unit.sites.push(Site {
+            directive,
+            quote,
+            extent,
+            end,
+            body,
+            prelude,
+            parent,
+            function,
+            shared_labels,
+            statement: None,
+        });
         self.unit.sites.len() - 1
     }
 
@@ -242,9 +258,17 @@ impl Lowerer<'_> {
     fn concurrent_site(&mut self, node: &Rc<Node>, header: &Concurrent, around: &Around) -> Lowered<()> {
         let quote =
             Quote { text: node.sentence.decoded().split_whitespace().join(" "), span: node.sentence.span.before() };
-        let line = as_directive("parallel loop", header, &quote);
-        let governed =
-            Governed { line: &line, outline: outline(&line)?, body: std::slice::from_ref(node), end: None, rest: &[] };
-        self.within(Frame { quote, ..Frame::default() }, node.span, |this| this.site(&governed, around)).map(drop)
+        self.statement_site(&as_directive("parallel loop", header, &quote), node, std::slice::from_ref(node), around)
+    }
+
+    /// A site for a statement that means what `line` does.
+    fn statement_site(&mut self, line: &Line, node: &Node, body: &[Rc<Node>], around: &Around) -> Lowered<()> {
+        let governed = Governed { line, outline: outline(line)?, body, end: None, rest: &[] };
+        let frame = Frame { quote: line.quote.clone(), ..Frame::default() };
+        if let Some(index) = self.within(frame, node.span, |this| this.site(&governed, around))? {
+            let span = Span { end: node.last_span().end, ..node.span };
+            self.unit.sites[index].statement = Some(HostStatement { span, conditional: around.conditional });
+        }
+        Ok(())
     }
 }

@@ -6,6 +6,7 @@
 mod argument;
 mod assignment;
 mod associate;
+mod attachment;
 mod call;
 mod concurrent;
 mod constant;

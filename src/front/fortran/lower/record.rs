@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::spelling::fixed_bounds;
-use super::types::{self, c_pointer, classify, constant_if, member, shaped, text_length};
+use super::types::{self, classify, constant_if, member, shaped, text_length};
 use super::value::dereferenced;
 use super::{Lowered, Lowerer, invalid, refused};
 use crate::front::fortran::scope::{ScopeId, Symbol, SymbolId};
@@ -41,7 +41,7 @@ impl Lowerer<'_> {
     pub(super) fn record(&mut self, derived: ScopeId) -> Lowered<Type> {
         let (name, span) = (self.scopes[derived].heading.name.clone(), self.scopes[derived].node.span);
         if name == "c_ptr" || name == "c_funptr" {
-            return Ok(c_pointer());
+            return Ok(Type::c_pointer());
         }
         if let Some(&id) = self.records.by_scope.get(&derived) {
             if self.records.open.contains(&id)

@@ -42,11 +42,6 @@ pub fn is_text(ty: &Type) -> bool {
     text_length(ty).is_some() || *unqualified(ty) == text(None)
 }
 
-/// `type(c_ptr)`, which the data rules treat as the number that it is.
-pub fn c_pointer() -> Type {
-    Type::named("pl::CPointer", Type::Integer { bits: 64, signed: false })
-}
-
 /// The category and kind of a number or a logical.
 pub fn classify(ty: &Type) -> Option<(Category, u8)> {
     match *unqualified(ty) {

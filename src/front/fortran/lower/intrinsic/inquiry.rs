@@ -4,7 +4,7 @@ use super::super::argument::first_element;
 use super::super::designator::length_of;
 use super::super::local::view_of;
 use super::super::operator::test;
-use super::super::types::{c_pointer, shaped};
+use super::super::types::shaped;
 use super::super::value::{Value, address_of};
 use super::{Call, Lowered, Lowerer, Table};
 use crate::front::fortran::syntax::{Category, Term};
@@ -34,7 +34,7 @@ impl Lowerer<'_> {
             ("c_loc", [data]) => {
                 let place =
                     self.object(data, call).map(|data| if data.ty.is_array() { first_element(data) } else { data })?;
-                self.pure("pl::c_loc", vec![place], c_pointer())
+                self.pure("pl::c_loc", vec![place], Type::c_pointer())
             }
             ("c_associated", [first, others @ ..]) => {
                 let first = self.scalar(first)?;

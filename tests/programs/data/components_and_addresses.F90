@@ -1,0 +1,126 @@
+! Checks Fortran components under both models: pointers that are attached and moved, members mapped without their
+! holder, a mapper, device addresses of members and of C pointers, and a directive that stands under an #ifdef.
+! test-flags: -fopenacc -fopenmp
+module meshes
+  use, intrinsic :: iso_c_binding
+  use omp_lib
+  use openacc
+  implicit none
+  integer, parameter :: n = 907
+
+  type mesh
+    integer :: count = n, spare(4) = 0
+    real, pointer :: current(:) => null(), gain => null()
+    logical, allocatable :: wet(:, :)
+  end type
+
+  type series
+    integer(8), allocatable :: values(:)
+  end type
+  !$omp declare mapper(series :: s) map(s, s%values)
+
+  real, pointer :: table(:)
+  !$acc declare create(table)
+contains
+  subroutine expect(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+    if (holds) return
+    print *, 'wrong: ', what
+    error stop 1
+  end subroutine
+
+  real function entry_at(i)
+    !$acc routine seq
+    integer, intent(in) :: i
+    entry_at = table(i)
+  end function
+
+  subroutine moved_pointers()
+    real, target :: even(n), odd(-1:n - 2), gain
+    type(mesh) :: m
+    integer :: i
+    even = 2; odd = 1; gain = 10
+    m%current => even; m%gain => gain; table => odd
+    !$acc data copy(even, odd) copyin(m, m%gain)
+    !$acc parallel loop attach(m%current)
+    do i = 1, n
+      m%current(i) = m%current(i)*m%gain + entry_at(i - 2)
+    end do
+    m%current => odd; table => even
+    call acc_attach(m%current)
+#ifdef _OPENACC
+    !$acc parallel loop
+#endif
+    do i = lbound(m%current, 1), ubound(m%current, 1)
+      m%current(i) = i + entry_at(i + 2)
+    end do
+    if (gain > 0) call acc_detach(m%current)
+    !$acc end data
+    call expect(all(even == 21) .and. odd(-1) == 20 .and. associated(m%current, odd), 'moved pointers')
+  end subroutine
+
+  subroutine flood(wet)
+    logical :: wet(3, n)
+    integer :: j
+    !$acc parallel loop deviceptr(wet)
+    do j = 1, n
+      wet(2, j) = .true.
+    end do
+  end subroutine
+
+  subroutine lone_members()
+    type(mesh) :: m
+    integer :: j
+    allocate(m%wet(3, n), source=.false.)
+    !$acc data copy(m%wet)
+    !$acc host_data use_device(m%wet)
+    call flood(M % wet)
+    !$acc end host_data
+    !$acc parallel loop
+    do j = 1, m%count
+      m%wet(3, j) = m%wet(2, j)
+    end do
+    !$acc end data
+    call expect(count(m%wet) == 2*n, 'a member without its holder')
+    !$omp target map(to: m%count) map(from: m%spare(2:3))
+    m%spare(2:3) = m%count
+    !$omp end target
+    call expect(all(m%spare == [0, n, n, 0]), 'two members of one holder')
+  end subroutine
+
+  subroutine c_pointers()
+    integer, target :: line(n)
+    integer, pointer :: view(:)
+    type(c_ptr) :: address
+    line = 0
+    address = c_loc(line)
+    !$omp target data map(line) use_device_ptr(address)
+    !$omp target is_device_ptr(address) private(view)
+    call c_f_pointer(address, view, [n])
+    view(n) = 5
+    !$omp end target
+    !$omp end target data
+    call expect(line(n) == 5 .and. c_associated(address, c_loc(line)), 'C pointers')
+  end subroutine
+
+  subroutine mapped_series()
+    type(series) :: both(2)
+    integer :: i
+    allocate(both(1)%values(n), both(2)%values(0:n), source=3_8)
+    !$omp target teams loop
+    do i = 1, n
+      both(2)%values(i) = both(1)%values(i)*i
+    end do
+    call expect(both(2)%values(0) == 3 .and. both(2)%values(n) == 3*n, 'a mapper on an array')
+  end subroutine
+end module
+
+program components_and_addresses
+  use meshes
+  call moved_pointers()
+  call lone_members()
+  call c_pointers()
+  call mapped_series()
+  print '(a)', 'ok'
+end program
