@@ -16,6 +16,7 @@ mod error;
 mod flags;
 mod gfortran;
 mod globals;
+mod profile;
 mod selection;
 mod settings;
 mod span;

@@ -9,6 +9,7 @@ pub struct Settings {
     pub notify_launches: bool,
     pub notify_transfers: bool,
     pub notify_waits: bool,
+    pub profile: bool,
     /// Constructs run on the host until the program chooses a device.
     pub start_on_host: bool,
     /// The program sees no device at all.
@@ -42,6 +43,7 @@ impl Settings {
             notify_launches: notify & 1 != 0,
             notify_transfers: notify & 2 != 0,
             notify_waits: notify & 8 != 0,
+            profile: number(&["PRAGMALIFT_PROFILE", "NVCOMPILER_ACC_TIME"])?.is_some_and(|value| value != 0),
             start_on_host: host.unwrap_or(false),
             offload_disabled: disabled.unwrap_or(false),
             openacc_device: number(&["ACC_DEVICE_NUM"])?.map(i32::from),

@@ -48,6 +48,10 @@ acc_wait(3);\nassert(a[4] == 4);";
         events("PRAGMALIFT_NOTIFY=3"),
         ["upload a.c:7 variable=a bytes=20 queue=3", "launch a.c:7", "download a.c:7 variable=a bytes=20 queue=3"]
     );
+    let profile = project.run("env PRAGMALIFT_PROFILE=1 ./a.out").stderr;
+    let mut rows: Vec<_> = profile.lines().skip(1).map(|row| row.split_once("a.c:7").unwrap().1.trim()).collect();
+    rows.sort_unstable();
+    assert_eq!(rows, ["download of a", "kernel", "upload of a"]);
     for host in ["ACC_DEVICE_TYPE=Host", "OMP_TARGET_OFFLOAD=DISABLED", "OMP_DEFAULT_DEVICE=1"] {
         assert!(events(&format!("PRAGMALIFT_NOTIFY=3 {host}")).is_empty(), "{host}");
     }

@@ -9,6 +9,7 @@ use crate::device::{Channel, Mapping, QueueName, Table};
 use crate::error::{Error, Result, Site, Text, print_line};
 use crate::flags::Flags;
 use crate::globals;
+use crate::profile::{Timer, Work};
 use crate::selection;
 use crate::settings::SETTINGS;
 use crate::span::Span;
@@ -172,6 +173,7 @@ impl Construct {
 
     pub fn launch(&mut self, line: i32, grid: Dimensions, block: Dimensions) -> Result<Stream> {
         let channel = self.launch_channel()?;
+        self.stop_timer()?;
         globals::bind(channel.device)?;
         let site = match self.site {
             Site::Line(file, _) => Site::Line(file, line),
@@ -181,7 +183,15 @@ impl Construct {
         if SETTINGS.notify_launches {
             print_line(format_args!("launch {site} grid={grid} block={block} queue={}", self.queue));
         }
+        if SETTINGS.profile {
+            let work = Work { site, what: "kernel".into(), bytes: 0, comes_or_goes: false };
+            self.timer.set(Some(Box::new(Timer::start(channel, work)?)));
+        }
         Ok(channel.queue.stream())
+    }
+
+    pub(super) fn stop_timer(&self) -> Result {
+        self.timer.take().map_or(Ok(()), |timer| timer.stop())
     }
 
     fn may_skip_wait(&self) -> bool {
@@ -196,6 +206,7 @@ impl Construct {
             return Ok(());
         }
         let mut channel = self.launch_channel()?;
+        self.stop_timer()?;
         if self.may_skip_wait() {
             channel.synchronous = false;
             held::skip(channel.device, self.site);

@@ -22,6 +22,7 @@ pub use launch::{Dimensions, LatestLaunch};
 
 use crate::device::{Block, Channel, Device, Queue, QueueName};
 use crate::error::{Result, Site};
+use crate::profile::Timer;
 use crate::selection::{self, DeviceType};
 use crate::span::Span;
 use release::Hold;
@@ -43,6 +44,8 @@ pub struct Construct {
     shares_memory: bool,
     /// The latest result is in pinned memory that holds the host's value and that no kernel has been given.
     pub result_is_on_host: bool,
+    /// Under a profile, the latest kernel until it has been waited for.
+    timer: Cell<Option<Box<Timer>>>,
     records: Records,
 }
 
@@ -77,6 +80,7 @@ impl Construct {
             downloaded: Cell::new(false),
             shares_memory: false,
             result_is_on_host: false,
+            timer: Cell::new(None),
             records,
         }
     }

@@ -5,6 +5,7 @@ use crate::array::Rows;
 use crate::device::{Channel, Device, Direction, Mapping};
 use crate::error::{Result, Text, print_line};
 use crate::flags::Flags;
+use crate::profile::{Timer, Work};
 use crate::settings::SETTINGS;
 use crate::span::Span;
 
@@ -29,47 +30,40 @@ impl Construct {
             let (moved, first) =
                 (Variable::new(name, hull.span.start, rows.bytes()), mapping.device_address(hull.span.start));
             return if flags.contains(Flags::TO) {
-                self.announce(device, Direction::Up, moved)?.upload_rows(rows, first)
+                self.transfer(device, Direction::Up, moved, false, |channel| channel.upload_rows(rows, first))
             } else {
-                self.announce(device, Direction::Down, moved)?.download_rows(rows, first)
+                self.transfer(device, Direction::Down, moved, false, |channel| channel.download_rows(rows, first))
             };
         }
         rows.runs().try_for_each(|span| self.update(flags, Variable { name, span }))
     }
 
     pub(super) fn upload(&self, device: &'static Device, variable: Variable, mapping: &Mapping) -> Result {
-        let channel = self.announce(device, Direction::Up, variable)?;
-        let (host, target) = (variable.span, mapping.device_address(variable.span.start));
-        if mapping.attachments_in(host).next().is_none() {
-            return channel.upload(host, target);
-        }
-        channel.settle(host)?;
-        let mut bytes = host.to_vec();
-        for (place, attachment) in mapping.attachments_in(host) {
-            let shared = place.intersection(host);
-            let image = &attachment.image[shared.start - place.start..][..shared.bytes];
-            bytes[shared.start - host.start..][..shared.bytes].copy_from_slice(image);
-        }
-        channel.upload(Span::of(&bytes), target)
+        self.transfer(device, Direction::Up, variable, mapping.is_unused(), |channel| {
+            upload(channel, variable.span, mapping)
+        })
     }
 
     pub(super) fn download(&self, device: &'static Device, variable: Variable, mapping: &Mapping) -> Result {
         let holes: Vec<_> = mapping.attachments_in(variable.span).map(|(place, _)| place).collect();
         let source = mapping.device_address(variable.span.start);
-        self.announce(device, Direction::Down, variable)?.download(variable.span, source, &holes)
+        let copy = |channel: Channel| channel.download(variable.span, source, &holes);
+        self.transfer(device, Direction::Down, variable, mapping.is_unused(), copy)
     }
 
     /// Copies host memory to a device address, whether or not either is mapped.
     pub fn copy_to_device(&mut self, to: usize, from: Variable) -> Result {
         match self.device()?.filter(|_| from.span.bytes > 0) {
-            Some(device) => self.announce(device, Direction::Up, from)?.upload(from.span, to),
+            Some(device) => self.transfer(device, Direction::Up, from, false, |channel| channel.upload(from.span, to)),
             None => self.copy_on_device(Span::new(to, from.span.bytes), from.span.start),
         }
     }
 
     pub fn copy_from_device(&mut self, to: Variable, from: usize) -> Result {
         match self.device()?.filter(|_| to.span.bytes > 0) {
-            Some(device) => self.announce(device, Direction::Down, to)?.download(to.span, from, &[]),
+            Some(device) => {
+                self.transfer(device, Direction::Down, to, false, |channel| channel.download(to.span, from, &[]))
+            }
             None => self.copy_on_device(to.span, from),
         }
     }
@@ -84,19 +78,44 @@ impl Construct {
         Ok(())
     }
 
-    fn announce(
+    /// Has `copy` move the variable, and reports that where the user asked.
+    fn transfer(
         &self,
         device: &'static Device,
         direction: Direction,
         Variable { name, span }: Variable,
-    ) -> Result<Channel> {
+        comes_or_goes: bool,
+        copy: impl FnOnce(Channel) -> Result,
+    ) -> Result {
         held::settle()?;
         self.downloaded.update(|downloaded| downloaded || direction == Direction::Down);
+        let (site, bytes, verb) =
+            (self.site, span.bytes, if direction == Direction::Up { "upload" } else { "download" });
         if SETTINGS.notify_transfers {
-            let direction = if direction == Direction::Up { "upload" } else { "download" };
-            let Construct { site, queue, .. } = self;
-            print_line(format_args!("{direction} {site} variable={name} bytes={} queue={queue}", span.bytes));
+            print_line(format_args!("{verb} {site} variable={name} bytes={bytes} queue={}", self.queue));
         }
-        Channel::open(device, self.queue)
+        let channel = Channel::open(device, self.queue)?;
+        if !SETTINGS.profile {
+            return copy(channel);
+        }
+        self.stop_timer()?;
+        let timer = Timer::start(channel, Work { site, what: format!("{verb} of {name}"), bytes, comes_or_goes })?;
+        copy(channel)?;
+        timer.stop()
     }
+}
+
+fn upload(channel: Channel, host: Span, mapping: &Mapping) -> Result {
+    let target = mapping.device_address(host.start);
+    if mapping.attachments_in(host).next().is_none() {
+        return channel.upload(host, target);
+    }
+    channel.settle(host)?;
+    let mut bytes = host.to_vec();
+    for (place, attachment) in mapping.attachments_in(host) {
+        let shared = place.intersection(host);
+        let image = &attachment.image[shared.start - place.start..][..shared.bytes];
+        bytes[shared.start - host.start..][..shared.bytes].copy_from_slice(image);
+    }
+    channel.upload(Span::of(&bytes), target)
 }
