@@ -147,7 +147,7 @@ pub fn outline(line: &Line, language: Language) -> Result<Outline, Diagnostic> {
     let (name, encloses) = (written.name(), written.outermost().name == "begin metadirective");
     // In host code a `metadirective` is the host compiler's, so only device code reports what is wrong with one.
     let syntax = match openmp::resolve(written.clone(), line, language) {
-        Err(_) if !line.text.to_lowercase().replace(' ', "").contains(":target") => written,
+        Err(_) if !line.text.to_lowercase().replace(' ', "").contains(":target") => written.clone(),
         resolved => resolved?,
     };
     let role = syntax.outermost().role;
@@ -158,7 +158,8 @@ pub fn outline(line: &Line, language: Language) -> Result<Outline, Diagnostic> {
             association => association,
         },
         offloads: role == Role::Offload,
-        device_only: role == Role::Device,
+        // The host compiler may not know `metadirective`, and need not see one that asks nothing of it.
+        device_only: role == Role::Device && !openmp::is_nothing_on_host(&written, line, language),
     })
 }
 

@@ -8,7 +8,7 @@ mod selection;
 mod sharing;
 
 pub use mappers::{Mapper, apply_default_mappers, unlisted_variables};
-pub use selection::resolve;
+pub use selection::{is_nothing_on_host, resolve};
 
 use super::catalog::Governs;
 use super::reader::{self, Lowered, Reader};

@@ -2,7 +2,7 @@
 
 use crate::directive::catalog::lists;
 use crate::directive::reader::Lowered;
-use crate::directive::syntax::Syntax;
+use crate::directive::syntax::{Clause, Syntax};
 use crate::directive::{Line, text};
 use crate::report::Diagnostic;
 use crate::source::Language;
@@ -45,6 +45,17 @@ pub fn resolve(syntax: Syntax, line: &Line, language: Language) -> Lowered<Synta
         return Err(Diagnostic::unsupported(syntax.span, what, "write the directive that you want"));
     }
     Syntax::read(&Line { text: "nothing".to_owned(), ..line.clone() }, language)
+}
+
+pub fn is_nothing_on_host(syntax: &Syntax, line: &Line, language: Language) -> bool {
+    let asks_nothing = |clause: &Clause| {
+        let (selector, directive) = text::prefixed(clause.text(), language);
+        let choice = Syntax::read(&Line { text: directive.to_owned(), ..line.clone() }, language);
+        selector.is_some_and(|selector| holds(selector, Place::Host, language) == Some(false))
+            || directive.is_empty()
+            || choice.is_ok_and(|choice| choice.includes("nothing"))
+    };
+    !syntax.is_end && syntax.outermost().name.ends_with("metadirective") && syntax.clauses.iter().all(asks_nothing)
 }
 
 pub fn selects_device_alone(selector: &str, language: Language) -> bool {

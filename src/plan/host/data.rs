@@ -1,5 +1,6 @@
 //! The calls for a directive's data clauses.
 
+use super::components;
 use super::members::{self, Designator};
 use super::step::{Guard, Place, Step, Value};
 use crate::ir::{
@@ -108,6 +109,7 @@ impl<'a> DataPlanner<'a> {
             let is_used =
                 |id| launcher.arguments.iter().any(|it| matches!(it, Argument::Variable(used, _) if *used == id));
             calls.extend(members::implicit_holders(self, site, mapping, &is_used));
+            calls.extend(components::implicit(self, site, compute, &is_used));
         }
         Ok([calls.in_order(phase), release].concat())
     }

@@ -2,8 +2,9 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::components::map_implicitly;
 use super::data::{Calls, DataPlanner, Phase, Transfer};
-use super::step::{Guard, Place, Step, Value};
+use super::step::{Guard, Place, Step};
 use crate::ir::{DataAction, DataClause, Expr, ExprKind, Layout, Mapping, Operand, Site, Type, VariableId};
 
 /// Host text with its meaning, from which members can be taken off one at a time.
@@ -151,13 +152,7 @@ pub fn implicit_holders(
             }
             let (object, transfer) = (container.place(), Transfer { phase: Phase::Map, mapping, name: "" });
             if seen.insert(object.object.clone()) {
-                let from = mapping.from && !object.ty.is_const();
-                let arguments = [
-                    Value::mapping(Mapping { from, ..mapping }),
-                    Value::Text(object.object.clone()),
-                    Value::Data(object),
-                ];
-                found.data.insert(0, Step::call("pl_map_implicitly", arguments));
+                found.data.insert(0, map_implicitly(mapping, object));
             }
             if !is_attached && seen.insert(format!("&{}", pointer.text)) {
                 let is_unknown = pointer.is_indirect().is_none() && !planner.is_fortran();

@@ -1,5 +1,6 @@
 //! What the host does at a directive, as calls to the runtime in no particular language.
 
+mod components;
 mod data;
 mod globals;
 mod members;

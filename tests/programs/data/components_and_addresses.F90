@@ -86,6 +86,11 @@ contains
     !$omp target map(to: m%count) map(from: m%spare(2:3))
     m%spare(2:3) = m%count
     !$omp end target
+    !$omp target teams loop
+    do j = 1, n
+      m%wet(1, j) = m%wet(3, j)
+    end do
+    call expect(all(m%wet), 'an allocatable component that no clause names')
     call expect(all(m%spare == [0, n, n, 0]), 'two members of one holder')
   end subroutine
 
