@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
+use std::mem::ManuallyDrop;
 
 use super::memory;
 use super::stack::STACK_BYTES;
@@ -20,8 +21,8 @@ struct Reach {
 
 thread_local! {
     // Never dropped, since a kernel may run while the program exits.
-    static REACH: std::mem::ManuallyDrop<RefCell<Reach>> = const {
-        std::mem::ManuallyDrop::new(RefCell::new(Reach { site: Site::RUNTIME, memory: Vec::new(), statics: Vec::new() }))
+    static REACH: ManuallyDrop<RefCell<Reach>> = const {
+        ManuallyDrop::new(RefCell::new(Reach { site: Site::RUNTIME, memory: Vec::new(), statics: Vec::new() }))
     };
 }
 

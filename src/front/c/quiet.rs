@@ -235,7 +235,7 @@ impl<'t> Outliner<'_, 't> {
         }
     }
 
-    /// Whether using a value of the declared type runs none of the user's code and reads nothing that others may change.
+    /// Whether using a value of the declared type runs none of the user's code and reads nothing that others change.
     fn is_scalar(&self, mut declaration: Node<'t>, mut declarator: Option<Node<'t>>) -> bool {
         use Kind::*;
         for _ in 0..LONGEST_ALIAS_CHAIN {
