@@ -24,6 +24,8 @@ pub struct Unit {
     pub sites: Vec<Site>,
     /// Every other directive that the host compiler must not see: declarative ones, and those in device code.
     pub consumed: Vec<Quote>,
+    /// The locality specifiers of `do concurrent` in device code, which gfortran takes only from version 15.
+    pub erased: Vec<Span>,
     /// Fortran module summaries, by file name.
     pub summaries: Vec<(std::path::PathBuf, Vec<u8>)>,
     /// Where host code allocates or frees a Fortran allocatable that an `acc declare` gives a device copy.
@@ -45,6 +47,7 @@ impl Unit {
             declarations,
             sites,
             consumed,
+            erased: Vec::new(),
             summaries,
             allocations,
             adaptations,

@@ -29,3 +29,6 @@ pub fn read(
     }
     unit
 }
+
+#[cfg(test)]
+mod tests;

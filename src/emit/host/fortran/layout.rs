@@ -89,10 +89,16 @@ impl<'a> Layout<'a> {
                 None
             }
         };
-        edits.push(Edit::new(span, self.render(&opening, margin)));
+        // `do concurrent` has no directive for the calls to replace.
+        let is_bare = site.quote.span.range().is_empty();
+        edits.push(if is_bare {
+            self.insert_lines(site.quote.span, &opening)
+        } else {
+            Edit::new(span, self.render(&opening, margin))
+        });
         if let Some(statements) = directive.replaced() {
             let statements = text.span(text.line_start(statements.start), self.after_statement(statements).end);
-            edits.push(text.removal(span.end, statements));
+            edits.push(if is_bare { Edit::new(statements, "") } else { text.removal(span.end, statements) });
         }
         edits.extend(site.shared_labels.iter().map(|&label| Edit::new(label, " ".repeat(label.range().len()))));
         ending

@@ -65,6 +65,7 @@ pub fn edits(
         holds,
         around.before,
         comments.iter().map(|it| layout.comment(it)).collect(),
+        context.unit.erased.iter().map(|&span| Edit::new(span, "")).collect(),
     ]
     .concat()
 }

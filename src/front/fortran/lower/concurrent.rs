@@ -50,6 +50,7 @@ impl Lowerer<'_> {
 
     pub(super) fn do_concurrent(&mut self, node: &Node, header: &Concurrent) -> Lowered<()> {
         let is_governed = std::mem::take(&mut self.frame.indices.governed) > 0;
+        self.erase_locality(header);
         self.leavable(node, |this| {
             let mut nest = this.concurrent_nest(header, |this| this.iteration(node, header))?;
             if !is_governed && this.may_share_loops() {
@@ -59,6 +60,17 @@ impl Lowerer<'_> {
             this.frame.before.extend(nest);
             Ok(())
         })
+    }
+
+    /// The host's version of the loop runs in order, and so needs no specifier but one that makes copies.
+    fn erase_locality(&mut self, header: &Concurrent) {
+        let is_needed = |keyword: &str| keyword == "local_init" || keyword == "local" && self.frame.routine.is_some();
+        if !self.scopes[self.scope].foreign
+            && !header.locality.is_empty()
+            && !header.locality.iter().any(|specifier| is_needed(&specifier.0))
+        {
+            self.unit.erased.push(header.locality_span);
+        }
     }
 
     /// Declares the loop's local variables within each iteration.

@@ -118,6 +118,24 @@ impl Lowerer<'_> {
         Ok(expr)
     }
 
+    /// Declares a variable in device memory with the symbol's initial value, and gives its name.
+    pub(super) fn static_variable(&mut self, symbol: SymbolId, ty: &Type) -> Lowered<String> {
+        let own = self.scopes[symbol].clone();
+        let (value, _) = self.evaluated(own.span, |this| match &own.initial {
+            Some(initial) => this.initialised(symbol, initial),
+            None => {
+                let holder = this.temporary("saved", ty.clone(), None);
+                this.initialise(holder.clone()).map(|()| holder)
+            }
+        })?;
+        let (name, value) =
+            (self.names.at_file_scope(&format!("saved_{}", own.name)), self.spelt_value(ty, Some(&value)));
+        let declaration = format!("static __device__ {} {name} = {};", self.spelt(ty), value.unwrap_or_default());
+        self.unit.declarations.push(Declaration::Text(wrapped(&declaration)));
+        self.frame.usage.names.insert(name.clone());
+        Ok(name)
+    }
+
     /// A variable of the symbol's type, and statements that give it its initial value.
     fn initialised(&mut self, symbol: SymbolId, initial: &Term) -> Lowered<Expr> {
         let rank = self.scopes[symbol].dimensions.len();

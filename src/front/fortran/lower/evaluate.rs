@@ -48,6 +48,7 @@ impl Constant {
     fn stored(self, ty: &Type) -> Option<Self> {
         let rounded = |value: f64, bits: u8| if bits == 32 { f64::from(value as f32) } else { value };
         Some(match (self, ty.plain()) {
+            (parts @ Parts(_), _) => parts,
             (Text(mut bytes), _) => {
                 bytes.resize(text_length(ty).map_or(bytes.len(), |length| (length as usize).min(LIMIT)), b' ');
                 Text(bytes)

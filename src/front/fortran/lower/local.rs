@@ -65,10 +65,17 @@ impl Lowerer<'_> {
             _ => held_array(element, dimensions),
         };
         let is_automatic = matches!(&ty, Type::Shaped(shape) if shape.layout != Layout::Fixed);
+        let is_saved = raw.is_none() && !is_automatic && self.scopes.is_saved(symbol);
+        if is_saved && (own.initial.is_none() || self.may_define(self.scopes.unit_of(own.scope), &own.name)) {
+            return self.saved_variable(symbol, ty);
+        }
         let initial = match raw {
             Some(raw) => Some(view_of(raw, &ty)),
             None if own.is_indirect() => Some(braced("", Vec::new(), ty.clone())),
-            None if self.scopes.is_saved(symbol) && !is_automatic => Some(self.saved_value(symbol)?),
+            // A saved variable that nothing changes is a constant.
+            None if is_saved => {
+                Some(self.named_constant(symbol, own.span).map(|constant| self.converted(constant, &ty))?)
+            }
             None => None,
         };
         let is_held = initial.is_none();
@@ -80,16 +87,22 @@ impl Lowerer<'_> {
         Ok(id)
     }
 
-    /// A saved variable that nothing changes is a constant.
-    fn saved_value(&mut self, symbol: SymbolId) -> Lowered<Expr> {
+    /// Refers to one copy in device memory, which all threads share and the host never sees.
+    fn saved_variable(&mut self, symbol: SymbolId, ty: Type) -> Lowered<VariableId> {
         let own = self.scopes[symbol].clone();
-        if own.initial.is_none() || self.may_define(self.scopes.unit_of(own.scope), &own.name) {
-            let help = "an initial value or `data` implies `save`; assign the value in a statement, or move the variable to a module";
+        // Each file that calls a module's procedure would have a copy of its own, and `data` may set only a part.
+        if self.scopes[own.scope].foreign || own.is_indirect() || own.has(Attribute::PartlySet) {
+            let help =
+                "an initial value or `data` implies `save`; assign the value in a statement, or use a module variable";
             return Err(refused(own.span, format!("the saved variable `{}`", own.name), help));
         }
-        let constant = self.named_constant(symbol, own.span)?;
-        let ty = constant.ty.clone();
-        Ok(self.converted(constant, &ty))
+        let memory = Expr { ty: ty.clone(), ..Expr::literal(self.static_variable(symbol, &ty)?) };
+        let ty = ty.shape().map_or(ty.clone().reference(), |shape| {
+            shaped(shape.element.clone(), shape.dimensions.clone(), Layout::Contiguous)
+        });
+        let id = self.described(symbol, ty, Storage::Local);
+        self.emit(Stmt::declare(id, memory).at(own.span));
+        Ok(id)
     }
 
     /// Gives each component that has a default its value.

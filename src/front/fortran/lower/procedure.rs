@@ -128,7 +128,7 @@ impl Lowerer<'_> {
             || is_dynamic && !bindings.iter().all(|binding| self.scopes[binding.0].has(Attribute::NonOverridable))
         {
             let help = "declare the object with `type`, make the binding `non_overridable`, or call the procedure by its own name";
-            return Err(refused(span, format!("a call of `{name}` that is resolved at run time"), help));
+            return Err(refused(span, format!("`{name}`, a binding that is resolved at run time,"), help));
         }
         let candidates = bindings.into_iter().map(|(binding, scope)| {
             let own = &self.scopes[binding];

@@ -103,6 +103,7 @@ impl Scopes {
                     .name()
                     .and(own)
                     .map(|own| Term { kind: TermKind::Constructor(None, own.to_vec()), span: object.span });
+                symbol.attributes.extend(symbol.initial.is_none().then_some(Attribute::PartlySet));
             }
         }
     }

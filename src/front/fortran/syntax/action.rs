@@ -2,6 +2,7 @@
 
 use super::cursor::{Cursor, Parsed};
 use super::{Argument, Concurrent, Iteration, Kind, Term, TermKind};
+use crate::source::Span;
 
 const HOST_ONLY: [&str; 19] = [
     "read",
@@ -186,9 +187,11 @@ impl Cursor<'_> {
             Iteration::While(self.parenthesised()?)
         } else if self.eat("concurrent") {
             let mut header = self.concurrent()?;
+            let end_of_header = self.span_from(start).end;
             while let Some(keyword) = self.eat_any(&["local_init", "local", "shared", "default", "reduce"]) {
                 header.locality.push((keyword.to_owned(), self.group()?));
             }
+            header.locality_span = Span { start: end_of_header, ..self.span_from(start) };
             Iteration::Concurrent(Box::new(header))
         } else {
             Iteration::Forever

@@ -89,6 +89,8 @@ pub enum Attribute {
     Optional,
     Out,
     Parameter,
+    /// `data` gives it values in a way that is not followed.
+    PartlySet,
     Pointer,
     Private,
     Public,
@@ -145,6 +147,8 @@ pub struct Concurrent {
     pub mask: Option<Term>,
     /// Each specifier's keyword, and the text in its parentheses.
     pub locality: Vec<(String, String)>,
+    /// From the end of the header to the end of the last specifier.
+    pub locality_span: Span,
 }
 
 #[derive(Clone, Debug)]

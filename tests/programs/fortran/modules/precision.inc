@@ -1,0 +1,1 @@
+  integer, parameter :: wp = kind(1.0d0)
