@@ -190,6 +190,13 @@ fn conversions_that_only_c_makes_are_spelt_out() {
 }
 
 #[test]
+fn macros_keep_the_meaning_that_they_have_at_the_region() {
+    let head = "#define NDEBUG\n#include <assert.h>\n#define HERE __LINE__";
+    assert_eq!(region(Language::C, head, "*p = HERE;").printed(), "*p = 7;");
+    assert!(!region(Language::C, head, "assert(*p);").printed().contains("assert"));
+}
+
+#[test]
 fn a_loop_is_counted_only_if_its_body_leaves_the_count_alone() {
     let is_counted = |statement| matches!(region(Language::C, "", statement).body()[0].kind, StmtKind::Loop(_));
     assert!(is_counted("for (i = n; 0 <= i; i = i - m) p[i] = 0;"));

@@ -164,6 +164,8 @@ impl Aligner<'_> {
             for token in &mut tokens {
                 if let Some((_, theirs)) = dynamic.next_if(|(ours, _)| ours.text == token.text) {
                     (token.kind, token.text) = (theirs.kind, theirs.text);
+                    // No definition would give the same in another place.
+                    expander.used.clear();
                 }
             }
             let used = expander.used.into_iter().collect();

@@ -31,7 +31,7 @@ pub struct Token {
     pub starts_line: bool,
     /// A macro call gave it.
     pub expanded: bool,
-    /// The macros that its call went through.
+    /// The macros that its call went through; none if they alone do not decide what it gave.
     pub macros: Rc<[MacroId]>,
     /// A `#` line, inactive code or a macro that gave nothing stands before it.
     pub after_hole: bool,

@@ -69,7 +69,7 @@ static int misread(int n, int m) {
   using std::abs;
   typedef std::int64_t wide;
   constexpr int width = 4;
-  const int depth = 3, base = n;
+  const int depth = 3, base = n, blockDim = m - 17;
   std::vector<wide> store(n);
   auto out = store.data();
   auto value = [=](int i) { return wide(i < n && m > -1) + (i < (m + 9) && i > (m - 1)) + -i + abs(m - i) + 12 + base; };
@@ -79,7 +79,7 @@ static int misread(int n, int m) {
     auto [copy, spare] = Pair{i, 0};
     wide zero(spare);
     out[i] = (wide)(i<n&&m>-1) + (i < (m + 9) && i > (m - 1)) + (wide)-copy + abs(m - i);
-    out[i] += static_cast<wide>(sizeof box / sizeof(int)) + box[1][1] + base + zero;
+    out[i] += static_cast<wide>(sizeof box / sizeof(int)) + box[1][1] + base + zero + blockDim;
   }
   int wrong = 0;
   for (int i = 0; i < n; i++) wrong += out[i] != value(i);

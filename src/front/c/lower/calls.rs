@@ -213,6 +213,11 @@ impl<'t> Lowering<'t> {
 
     fn library_call(&mut self, function: Node<'t>, arguments: &[Node<'t>]) -> Expr {
         let path = Path::new(function.tokens());
+        let moment = self.program.tree.tokens[function.position()].moment;
+        if path.name == "assert" && self.program.view.macros.find("NDEBUG", moment).is_some() {
+            self.changes += usize::from(self.is_c());
+            return Expr::integer(0).cast(Type::Void);
+        }
         if let Some(printing) = self.as_printf(&path, arguments) {
             return printing;
         }

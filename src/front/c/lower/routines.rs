@@ -137,6 +137,14 @@ impl<'t> Lowering<'t> {
         }
     }
 
+    /// Whether a function holds a compute region.
+    pub(super) fn launches(&self, function: SymbolId<'t>) -> bool {
+        self.program
+            .directives
+            .range(self.symbols[function].declaration.range())
+            .any(|(_, found)| found.outline.offloads)
+    }
+
     pub(super) fn bound_function(&self, function: SymbolId<'t>) -> Option<SymbolId<'t>> {
         self.marks.get(&function)?.bound
     }

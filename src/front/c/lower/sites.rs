@@ -104,12 +104,22 @@ impl<'t> Lowering<'t> {
         let broken = std::iter::once(around).chain(around.ancestors()).find(|node| node.kind() == Kind::Error);
         match broken {
             Some(broken) => {
-                let error = Diagnostic::error(
-                    Rule::Syntax,
-                    found.line.quote.span,
-                    "cannot parse the code around this directive",
-                );
-                self.diagnostics.push(error.with_label(broken.span().before(), "the trouble starts here"));
+                // The parser gave up on all of it, so an error further in says more; without one, a bracket is left open.
+                match broken.children().find(|inner| inner.first_error().is_some()) {
+                    Some(inner) => drop(self.parses(inner)),
+                    None => {
+                        let error = Diagnostic::error(
+                            Rule::Syntax,
+                            broken.span().before(),
+                            "cannot parse the function that starts here",
+                        );
+                        self.diagnostics.push(
+                            error
+                                .with_label(found.line.quote.span, "it holds this directive")
+                                .with_help("check that its brackets match"),
+                        );
+                    }
+                }
             }
             None if found.governs_statement() => self.diagnostics.push(found.lacks_statement()),
             None => self

@@ -5,7 +5,7 @@ use super::{Code, Lowering};
 use crate::front::c::symbols::{Path, ScopeKind, SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
 use crate::front::c::{library, listed};
-use crate::ir::{Effect, Expr, ExprKind, Part, Storage, Type, Variable, VariableId};
+use crate::ir::{Effect, Expr, ExprKind, Namer, Part, Storage, Type, Variable, VariableId};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Language;
 
@@ -92,6 +92,9 @@ impl<'t> Lowering<'t> {
         variable.deduced = self.is_deduced(&variable.ty);
         variable.unaliased = self.is_restricted(id);
         variable.saved = variable.storage == Storage::Local && symbol.declaration.specifies("static");
+        if !self.is_c() && Namer::is_reserved(&variable.name) && self.belongs_to_launching_function(id) {
+            variable.name = Namer::legal(&variable.name);
+        }
         if let Some(function) = function {
             self.adapt_member(&mut variable, id, function);
         } else if matches!(variable.storage, Storage::Global { .. }) && !self.is_c() {
@@ -100,6 +103,11 @@ impl<'t> Lowering<'t> {
         let variable = self.unit.variables.alloc(variable);
         self.variables.insert((id, function), variable);
         variable
+    }
+
+    /// Whether the function that declares it holds a region, and so is not device code that stays as it is written.
+    fn belongs_to_launching_function(&self, id: SymbolId<'t>) -> bool {
+        self.symbols.function_at(self.symbols[id].position).is_some_and(|function| self.launches(function))
     }
 
     fn adapt_member(&self, variable: &mut Variable, member: SymbolId<'t>, function: SymbolId<'t>) {
