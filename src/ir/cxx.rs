@@ -17,6 +17,7 @@ pub struct Adaptations {
     /// The empty span before each marked template that the host also uses with arguments that only it can run.
     pub unchecked: BTreeSet<Span>,
     pub closures: Vec<Closure>,
+    pub wrappers: Vec<Wrapper>,
     /// In source order.
     pub hoisted: Vec<HoistedType>,
     pub exposed: BTreeSet<Member>,
@@ -138,6 +139,15 @@ pub struct CallOperator {
     pub prologue: Vec<String>,
     /// With its braces.
     pub body: Span,
+}
+
+/// A function object of the user's that counts as a closure wherever one of `fields` is one.
+#[derive(Debug)]
+pub struct Wrapper {
+    pub name: String,
+    pub fields: Vec<String>,
+    /// The empty span before its closing brace.
+    pub end: Span,
 }
 
 /// A type that is local to a function, and so cannot be the argument of a kernel. It moves into a holder above.

@@ -6,13 +6,18 @@
 
 #include <pragmalift.h>
 
+#include <new>
 #include <type_traits>
+#include <utility>
 
 namespace pl {
 
 template <class T, class = void> struct is_closure : std::false_type {};
 template <class T>
-struct is_closure<T, decltype(void(&std::remove_reference_t<T>::pl_on_device))> : std::true_type {};
+struct is_closure<T, decltype(void(std::declval<const T &>().pl_on_device()))> : std::true_type {};
+
+// `Self` only puts the test off until the member that has it is called.
+template <class Self, class... T> using IfAnyClosure = std::enable_if_t<sizeof(Self) && (is_closure<T>::value || ...), int>;
 
 // The address of an object, whatever its class does with operator&.
 template <class T> const volatile void *bytes_of(T &object) { return __builtin_addressof(object); }
@@ -52,7 +57,21 @@ template <class T, class... Members> T *attaching(T *self, const Members &...mem
 }
 
 template <class T, class... Members> T *object_on_device(T *self, const Members &...members) {
-  return on_device(attaching(self, members...), "this");
+  return __builtin_addressof(bound_on_device(*attaching(self, members...), "this", PL_TO_FROM));
+}
+
+// A closure cannot be assigned to, so its copy is made again in place.
+template <class T> void move_to_device(const T &member) {
+  if constexpr (is_closure<T>::value) {
+    const T copy = member.pl_on_device();
+    member.~T();
+    new (const_cast<void *>(bytes_of(member))) T(copy);
+  }
+}
+
+template <class T, class... Members> T with_closures_on_device(T object, Members T::*...members) {
+  (move_to_device(object.*members), ...);
+  return object;
 }
 
 // What a capture by value holds, given `decltype` of its variable.

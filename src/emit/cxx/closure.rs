@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::draft::{Draft, indent};
 use super::{execution_space, template_head};
-use crate::ir::{Capture, CaptureMode, CaptureType, Closure, Place, Source};
+use crate::ir::{Capture, CaptureMode, CaptureType, Closure, Place, Source, Wrapper};
 use crate::source::Edit;
 
 /// A list that is longer than this gets a line for each item.
@@ -22,6 +22,17 @@ struct Definition<'a> {
     call_head: Option<String>,
     call: String,
     device_copies: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "cxx/wrapper.cu", escape = "none")]
+struct WrapperMember<'a> {
+    name: &'a str,
+    fields: &'a [String],
+}
+
+pub fn extend(draft: &mut Draft, Wrapper { name, fields, end }: &Wrapper) {
+    draft.insert_lines(*end, &WrapperMember { name, fields }.to_string());
 }
 
 /// Replaces the lambda with an object, and gives the edits that define its type. Only a closure that a region may

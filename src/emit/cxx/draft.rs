@@ -2,8 +2,6 @@
 
 use std::fmt::Display;
 
-use bstr::ByteSlice;
-
 use crate::ir::Above;
 use crate::source::{Edit, Sources, Span, apply_edits};
 
@@ -58,7 +56,7 @@ impl<'a> Draft<'a> {
             Edit::new(Span::new(excerpt, edit.span.start - span.start..edit.span.end - span.start), &edit.text)
         };
         let inside: Vec<Edit> = inside.map(shifted).collect();
-        let text = apply_edits(&excerpts[excerpt], &inside).to_str_lossy().replace("\r\n", "\n");
+        let text = escaped(&apply_edits(&excerpts[excerpt], &inside)).replace("\r\n", "\n");
         indent(&text, &file.indentation_at(span.start), indentation)
     }
 
@@ -67,6 +65,14 @@ impl<'a> Draft<'a> {
         self.edits.retain(|edit| !span.contains(edit.span) || edit.span == span.before() || edit.span == span.after());
         self.edits.push(Edit::new(span, text));
     }
+}
+
+/// An edit holds UTF-8, so other bytes become escapes, which keep the values of literals.
+fn escaped(bytes: &[u8]) -> String {
+    let piece = |chunk: std::str::Utf8Chunk| {
+        chunk.invalid().iter().fold(chunk.valid().to_owned(), |text, byte| format!("{text}\\{byte:o}"))
+    };
+    bytes.utf8_chunks().map(piece).collect()
 }
 
 /// Changes the indentation of every line but the first from `old` to `new`.

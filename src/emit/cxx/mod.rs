@@ -25,6 +25,7 @@ pub fn edits(unit: &Unit, sources: &Sources, others: Vec<Edit>) -> Vec<Edit> {
         .edits
         .extend(adaptations.marks.iter().map(|(&span, &device_only)| Edit::new(span, execution_space(device_only))));
     draft.edits.extend(adaptations.respellings.iter().map(|(span, text)| Edit::new(*span, text)));
+    adaptations.wrappers.iter().for_each(|wrapper| closure::extend(&mut draft, wrapper));
     // A lambda in the initialiser of a capture is replaced before that initialiser is copied.
     let closures = adaptations.closures.iter().sorted_by_key(|closure| closure.span.end);
     let mut definitions: Vec<Edit> = Vec::new();

@@ -77,6 +77,7 @@ impl<'t> Adapter<'_, 't> {
             captures,
             call,
         };
+        self.settle_macros(lambda);
         self.warn_of_host_references(&closure);
         let has_pack = closure.captures.iter().any(|capture| capture.mode == CaptureMode::Pack);
         self.result.adaptations.headers.insert(if has_pack { "pack.cuh" } else { "closure.cuh" });

@@ -63,6 +63,7 @@ impl<'t> Adapter<'_, 't> {
             .join(";\n");
         let declares_variables = typedef.is_none() && program.word(tokens.end) != ";";
         self.allow_unused(&[ty.declaration], &needs);
+        self.settle_macros(ty.declaration);
         let hoisted = HoistedType {
             holder,
             above: self.above(ty.declaration),

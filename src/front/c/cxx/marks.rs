@@ -1,12 +1,13 @@
 //! Gives each function that device code reaches its execution space, on every declaration.
 
+use itertools::Itertools;
+
 use super::Adapter;
 use super::fitness::{Fitness, Judge};
 use super::mention::{Meaning, past_attribute};
-use super::standard;
-use super::trace::{Arrival, Origin, Tracer};
+use super::trace::{Origin, Tracer};
 use crate::front::c::symbols::{SymbolId, SymbolKind};
-use crate::front::c::syntax::{Field, Kind, Node};
+use crate::front::c::syntax::{Kind, Node};
 
 impl<'t> Adapter<'_, 't> {
     pub(super) fn mark_functions(&mut self) {
@@ -35,30 +36,31 @@ impl<'t> Adapter<'_, 't> {
                 let place = self.before(start.unwrap_or_default());
                 self.result.adaptations.marks.insert(place, *fitness == Fitness::DeviceOnly);
             }
-            if self.has_host_only_arguments(function) {
-                let definition = symbols[function].declaration;
-                let heads = definition.ancestors().take_while(|outer| outer.kind() == Kind::TemplateDeclaration);
-                let place = self.before(heads.last().unwrap_or(definition).position());
-                self.result.adaptations.unchecked.insert(place);
-            }
         }
     }
 
     /// nvcc checks every instance of a marked template for the device, also one that only the host calls.
-    fn has_host_only_arguments(&self, function: SymbolId<'t>) -> bool {
+    pub(super) fn exempt_shared_templates(&mut self) {
         let (program, symbols) = (self.program, &self.program.symbols);
-        let definition = symbols[function].declaration;
-        if !definition.ancestors().any(|outer| outer.kind() == Kind::TemplateDeclaration) {
-            return false;
-        }
-        let is_input = |&symbol: &SymbolId<'t>| {
-            symbols[symbol].kind == SymbolKind::TypeParameter
-                || symbols[symbol].kind == SymbolKind::Variable && program.has_open_type(symbol)
+        let is_template = |outer: &Node| outer.kind() == Kind::TemplateDeclaration;
+        let is_input = |&symbol: &SymbolId<'t>| match symbols[symbol].kind {
+            SymbolKind::Variable => program.has_open_type(symbol),
+            kind => kind == SymbolKind::TypeParameter,
         };
-        let inputs = program.mentions(definition.range()).into_iter().filter_map(|it| it.symbol()).filter(is_input);
-        let (mut tracer, judge) = (Tracer::new(program, self.uses), Judge::new(program));
-        let mut origins = inputs.flat_map(|input| tracer.trace(input, Arrival::Possible));
-        origins.any(|(origin, arrival)| arrival > Arrival::Types && self.is_host_only(origin, &judge))
+        let inputs = |definition: Node<'t>| {
+            program.mentions(definition.range()).into_iter().filter_map(|it| it.symbol()).filter(is_input).collect_vec()
+        };
+        let definitions = self.reach.functions.keys().map(|&function| symbols[function].declaration);
+        let templates =
+            definitions.filter(|it| it.ancestors().any(|outer| is_template(&outer)) && !it.specifies("__device__"));
+        let templates = templates.map(|definition| (definition, inputs(definition))).collect_vec();
+        let (all, judge) = (templates.iter().flat_map(|(_, inputs)| inputs.clone()).collect_vec(), Judge::new(program));
+        let shared = Tracer::new(program, self.uses).select(&all, |origin| self.is_host_only(origin, &judge));
+        for (definition, _) in templates.into_iter().filter(|(_, inputs)| inputs.iter().any(|it| shared.contains(it))) {
+            let outermost = definition.ancestors().take_while(is_template).last().unwrap_or(definition);
+            let place = self.before(outermost.position());
+            self.result.adaptations.unchecked.insert(place);
+        }
     }
 
     fn is_host_only(&self, origin: Origin<'t>, judge: &Judge<'_, 't>) -> bool {
@@ -80,45 +82,6 @@ impl<'t> Adapter<'_, 't> {
                 Some(Meaning::Foreign(path)) => matches!(judge.foreign(&path, position), Fitness::Unfit(_)),
                 _ => false,
             },
-        }
-    }
-
-    /// Mends the calls of listed library functions that nvcc would not take as they are written.
-    pub(super) fn adapt_library_calls(&mut self) {
-        let program = self.program;
-        let is_complex = |at: usize| program.word(at) == "complex" && program.word(at + 1) == "<";
-        if !self.reach.code.is_empty() && (0..program.tree.tokens.len()).any(is_complex) {
-            self.result.adaptations.headers.insert("std_complex.cuh");
-        }
-        for code in &self.reach.code {
-            for mention in program.mentions(code.range()) {
-                let Meaning::Foreign(path) = &mention.meaning else { continue };
-                if path.name == "swap" && path.may_be_standard() {
-                    self.result.adaptations.headers.insert("swap.cuh");
-                    let is_introduced =
-                        program.local_usings(code.innermost(mention.position())).iter().any(|it| it.ends_with("swap;"));
-                    if path.is_qualified() || !is_introduced {
-                        let span = self.span(mention.tokens);
-                        self.respell(span, "pl::swap");
-                    }
-                } else if standard::chooses(&path.name) && path.may_be_standard() {
-                    self.copy_constant_arguments(code.innermost(mention.position()));
-                }
-            }
-        }
-    }
-
-    /// A constant outside any function has no address on the device, so `std::min` must be given a copy of it.
-    fn copy_constant_arguments(&mut self, callee: Node<'t>) {
-        let program = self.program;
-        let call = callee.ancestors().find(|outer| outer.kind() == Kind::CallExpression);
-        for argument in call.and_then(|call| call.field(Field::Arguments)).into_iter().flat_map(Node::children) {
-            let is_name = matches!(argument.kind(), Kind::Identifier | Kind::QualifiedIdentifier);
-            let named = program.symbols.resolve(argument).filter(|_| is_name);
-            if named.is_some_and(|it| !program.is_in_block(it) && program.is_constant(it)) {
-                let span = self.span(argument.range());
-                self.respell(span, format!("decltype({0})({0})", argument.text()));
-            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What nvcc needs changed in C++ outside its regions: execution spaces, closures, and types that it cannot reach.
 
+mod calls;
 mod captures;
 mod closure;
 mod dispatch;
@@ -7,6 +8,7 @@ mod expose;
 mod fitness;
 mod hoist;
 mod locals;
+mod macros;
 mod marks;
 mod mention;
 mod place;
@@ -16,6 +18,7 @@ mod standard;
 mod trace;
 mod uses;
 mod variables;
+mod wrapper;
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -66,7 +69,9 @@ pub fn adapt<'t>(lowering: &mut Lowering<'t>, marked: &[SymbolId<'t>]) -> Adapte
     let mut adapter = Adapter { lowering, program, uses, reach, namer: Namer::default(), result };
     adapter.hoist_local_types();
     adapter.rewrite_lambdas();
+    adapter.find_wrappers();
     adapter.mark_functions();
+    adapter.exempt_shared_templates();
     adapter.expose_members();
     adapter.adapt_library_calls();
     adapter.check_virtual_calls();

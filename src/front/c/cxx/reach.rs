@@ -238,7 +238,9 @@ impl<'p, 't> Search<'p, 't> {
                 listed("() [] * ++ != == >>", symbol) || self.operators.contains(symbol)
             }
             _ => {
-                let is_conversion = function.declaration.tokens().iter().take(8).any(|token| token.is("operator"));
+                let is_conversion = function
+                    .declarator
+                    .is_some_and(|it| it.descendants().any(|part| part.kind() == Kind::OperatorCast));
                 is_conversion || function.name == CONSTRUCTOR || function.name.starts_with('~')
             }
         };

@@ -2,7 +2,7 @@
 //!
 //! Only the compiler resolves overloads and instantiates templates, so a call is taken to reach everything of its name.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::mention::Meaning;
@@ -35,38 +35,68 @@ pub enum Origin<'t> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Lead<'t> {
     Code(Node<'t>),
+    /// A template's argument, of which only the names count.
+    Argument(Node<'t>),
     Symbol(SymbolId<'t>),
 }
+
+type Step<'t> = (Lead<'t>, Arrival);
 
 pub struct Tracer<'p, 't> {
     program: &'p Program<'t>,
     uses: &'p Uses<'t>,
-    seen: HashSet<(Lead<'t>, Arrival)>,
-    pending: Vec<(Lead<'t>, Arrival)>,
+    /// Each step that has been taken, with those that led to it.
+    causes: HashMap<Step<'t>, Vec<Step<'t>>>,
+    current: Option<Step<'t>>,
+    pending: Vec<Step<'t>>,
     found: Vec<(Origin<'t>, Arrival)>,
 }
 
 impl<'p, 't> Tracer<'p, 't> {
     pub fn new(program: &'p Program<'t>, uses: &'p Uses<'t>) -> Self {
-        Self { program, uses, seen: HashSet::new(), pending: Vec::new(), found: Vec::new() }
+        Self { program, uses, causes: HashMap::new(), current: None, pending: Vec::new(), found: Vec::new() }
     }
 
     /// The origins of a variable or a type, but for those that an earlier call gave.
     pub fn trace(&mut self, symbol: SymbolId<'t>, arrival: Arrival) -> Vec<(Origin<'t>, Arrival)> {
         self.follow(Lead::Symbol(symbol), arrival);
-        while let Some((lead, arrival)) = self.pending.pop() {
-            match lead {
-                Lead::Code(node) => self.code(node, arrival),
-                Lead::Symbol(symbol) => self.symbol(symbol, arrival),
-            }
-        }
+        while self.take_step().is_some() {}
         std::mem::take(&mut self.found)
     }
 
-    fn follow(&mut self, lead: Lead<'t>, arrival: Arrival) {
-        if self.seen.insert((lead, arrival)) {
-            self.pending.push((lead, arrival));
+    /// Those of `symbols` that may get their value from an origin that is `wanted`.
+    pub fn select(mut self, symbols: &[SymbolId<'t>], wanted: impl Fn(Origin<'t>) -> bool) -> HashSet<SymbolId<'t>> {
+        symbols.iter().for_each(|&symbol| self.follow(Lead::Symbol(symbol), Arrival::Possible));
+        let (mut hits, mut selected) = (Vec::new(), HashSet::new());
+        while let Some(step) = self.take_step() {
+            let is_hit = self.found.drain(..).any(|(origin, arrival)| arrival > Arrival::Types && wanted(origin));
+            hits.extend(is_hit.then_some(step));
         }
+        while let Some(step) = hits.pop() {
+            hits.extend(self.causes.remove(&step).unwrap_or_default());
+            if let (Lead::Symbol(symbol), Arrival::Possible) = step {
+                selected.insert(symbol);
+            }
+        }
+        selected
+    }
+
+    fn take_step(&mut self) -> Option<Step<'t>> {
+        self.current = self.pending.pop();
+        match self.current? {
+            (Lead::Code(node), arrival) => self.code(node, arrival),
+            (Lead::Argument(node), arrival) => self.names(node.range(), arrival),
+            (Lead::Symbol(symbol), arrival) => self.symbol(symbol, arrival),
+        }
+        self.current
+    }
+
+    fn follow(&mut self, lead: Lead<'t>, arrival: Arrival) {
+        let causes = self.causes.entry((lead, arrival)).or_insert_with(|| {
+            self.pending.push((lead, arrival));
+            Vec::new()
+        });
+        causes.extend(self.current);
     }
 
     fn follow_all(&mut self, nodes: impl IntoIterator<Item = Node<'t>>, arrival: Arrival) {
@@ -212,7 +242,7 @@ impl<'p, 't> Tracer<'p, 't> {
         for owner in std::iter::successors(declared, |&member| program.class_of(member)) {
             let name = program.called_as(owner);
             let explicit = self.uses.template_arguments(name).iter().flat_map(|list| list.children());
-            explicit.for_each(|argument| self.names(argument.range(), arrival.min(Arrival::Possible)));
+            explicit.for_each(|argument| self.follow(Lead::Argument(argument), arrival.min(Arrival::Possible)));
             if program.symbols[id].kind == SymbolKind::TypeParameter {
                 self.follow_all(self.uses.arguments(name).iter().copied(), Arrival::Types);
             }

@@ -28,7 +28,9 @@ impl Masked {
                 Mask::Hidden | Mask::Continued => "",
             };
             let is_shift = index > 0 && tokens[index - 1].is(">") && token.text.starts_with('>');
-            if !spelling.is_empty() && !is_shift {
+            // The grammar has the brackets of `operator()` and `operator[]` as one token.
+            let closes_operator = index > 1 && tokens[index - 2].is("operator") && (token.is(")") || token.is("]"));
+            if !spelling.is_empty() && !is_shift && !closes_operator {
                 text.push(if token.starts_line { '\n' } else { ' ' });
             }
             places.push(text.len()..text.len() + spelling.len());

@@ -21,6 +21,13 @@ template <class T> class View {
   template <int row> T &in_row(int column) const { return (*this)(row, column); }
 };
 
+// A function object of the layer's own around the user's closure.
+template <class Body> struct Flattened {
+  Body body;
+  int width;
+  void operator()(int k) const { body(k / width, k % width); }
+};
+
 template <class F, class... Arguments> void invoke(const F &f, Arguments... arguments) { f(arguments...); }
 
 template <class Policy> struct Executor;
@@ -40,6 +47,10 @@ template <> struct Executor<Device> {
 
 template <class Policy, class Body> void forall(int count, Body &&body) {
   Executor<Policy>::run(count, std::forward<Body>(body));
+}
+
+template <class Body> void forall_2d(int height, int width, Body body) {
+  forall<Device>(height * width, Flattened<Body>{body, width});
 }
 
 template <class Functor> class Reduce {

@@ -13,7 +13,10 @@ int main() {
   const layer::View<double> view(static_cast<double *>(acc_copyin(values.data(), 2 * n * sizeof(double))), n);
   double *x = values.data();
 
-  layer::forall<layer::Device>(n, LAYER_LAMBDA(int i) { view(0, i) = i; });
+#define AT(row, column) x[(row) * n + (column)]
+  layer::forall_2d(2, n, LAYER_LAMBDA(int row, int i) { AT(row, i) = i - 1; });
+#undef AT
+  layer::forall<layer::Device>(n, LAYER_LAMBDA(int i) { view(0, i)++; });
   FORALL(i, n, const double a = view(0, i), b = 2; view.in_row<1>(i) = a * b;);
   const double total = layer::parallel_reduce(2 * n, LAYER_LAMBDA(int i, double &sum) { sum += x[i]; });
   acc_copyout(x, 2 * n * sizeof(double));
