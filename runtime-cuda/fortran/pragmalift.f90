@@ -37,6 +37,12 @@ module pragmalift
       type(*), optional, intent(in) :: lower_bounds(..), assumed_size
     end function
 
+    ! The same for one C pointer, which gfortran would describe by its value and not its address.
+    type(pl_array) function pl_pointer_view(variable)
+      import
+      type(*), optional, target :: variable
+    end function
+
     type(pl_pointer) function pl_first(view)
       import
       type(pl_array) :: view

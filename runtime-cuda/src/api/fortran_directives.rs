@@ -57,6 +57,10 @@ export! {
         with_bounds(variable.view(), lower_bounds, assumed_size != 0)
     }
 
+    fn pl_pointer_view_(variable: usize) -> Array {
+        Array::element(variable, size_of::<usize>())
+    }
+
     fn pl_first_(view: &Array) -> usize {
         view.first
     }

@@ -97,14 +97,16 @@ contains
   subroutine c_pointers()
     integer, target :: line(n)
     integer, pointer :: view(:)
-    type(c_ptr) :: address
+    type(c_ptr) :: address, seen
     line = 0
     address = c_loc(line)
     !$omp target data map(line) use_device_ptr(address)
-    !$omp target is_device_ptr(address) private(view)
+    !$omp target is_device_ptr(address) private(view) map(from: seen)
     call c_f_pointer(address, view, [n])
+    seen = address
     view(n) = 5
     !$omp end target
+    call expect(c_associated(seen, address), 'a mapped C pointer')
     !$omp end target data
     call expect(line(n) == 5 .and. c_associated(address, c_loc(line)), 'C pointers')
   end subroutine

@@ -51,7 +51,11 @@ pub fn value(value: &Value) -> String {
 
 /// The function that describes data of this type. `type(*)` rejects a derived type that has bound procedures.
 pub fn viewer(ty: &Type) -> &'static str {
-    if ty.element().unwrap_or(ty).is_arithmetic() { "pl_view" } else { "pl_object_view" }
+    match ty.element().unwrap_or(ty) {
+        element if element.is_c_pointer() && !ty.is_array() => "pl_pointer_view",
+        element if element.is_arithmetic() => "pl_view",
+        _ => "pl_object_view",
+    }
 }
 
 fn view(Place { object, ty, section }: &Place) -> String {
@@ -65,7 +69,8 @@ fn view(Place { object, ty, section }: &Place) -> String {
     if section.is_empty() {
         format!("{}({object}{})", viewer(ty), open_end(ty))
     } else {
-        format!("{}({object}({subscripts}))", viewer(ty))
+        let is_element = section.iter().all(|subscript| matches!(subscript, Subscript::Index(_)));
+        format!("{}({object}({subscripts}))", viewer(ty.element().filter(|_| is_element).unwrap_or(ty)))
     }
 }
 
