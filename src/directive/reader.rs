@@ -20,6 +20,9 @@ pub struct Reader<'a> {
     pub spellings: Spellings,
 }
 
+/// Sections are planned by recursion over their subscripts.
+const MOST_GROUPS: usize = 64;
+
 const OPERATORS: [(&str, ReductionOperator); 11] = [
     ("+ -", ReductionOperator::Sum),
     ("*", ReductionOperator::Product),
@@ -124,8 +127,11 @@ impl Reader<'_> {
     }
 
     pub fn reference(&mut self, item: &str) -> Lowered<Reference> {
-        let (base, subscripts) = self.split_subscripts(item);
         let open = if self.is_fortran() { '(' } else { '[' };
+        if text::groups(item, open).len() > MOST_GROUPS {
+            return Err(self.error(format!("an item of a list has more than {MOST_GROUPS} subscripts")));
+        }
+        let (base, subscripts) = self.split_subscripts(item);
         if text::groups(base, open).iter().any(|group| text::colons(group, self.language).len() > 1) {
             let help = "give a range only in the last subscripts, and name each element's member in a loop";
             return Err(self.unsupported(format!("the member of a section, `{item}`,"), help));

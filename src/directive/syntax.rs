@@ -161,10 +161,10 @@ fn unknown_directive(line: &Line, words: &[Clause]) -> Diagnostic {
     let Some(first) = words.first() else {
         return Diagnostic::error(Rule::Directive, line.quote.span, format!("this {model} directive has no name"));
     };
-    let begins_longer = |leaf: &Leaf| {
-        leaf.name.split_once(' ').is_some_and(|(head, _)| strsim::damerau_levenshtein(head, &first.name) <= 1)
-    };
-    let length = if leaves.iter().any(begins_longer) && first.name.len() != "target".len() { 2 } else { 1 };
+    // A name of two words is meant where the first word is right, or nearly so, and is no directive alone.
+    let is_near = |name: &str| strsim::damerau_levenshtein(name, &first.name) <= 1;
+    let begins_longer = leaves.iter().filter_map(|leaf| leaf.name.split_once(' ')).any(|(head, _)| is_near(head));
+    let length = if begins_longer && !leaves.iter().any(|leaf| is_near(leaf.name)) { 2 } else { 1 };
     let name = words.iter().take(length).map(|word| &word.name).join(" ");
     let error = Diagnostic::error(Rule::Directive, line.quote.span, format!("`{name}` is not an {model} directive"));
     suggest(error, &name, leaves.iter().map(|leaf| leaf.name))

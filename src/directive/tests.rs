@@ -160,3 +160,21 @@ fn malformed_directives_are_errors() {
         assert!(read(directive, Language::C).is_err(), "{directive}");
     }
 }
+
+#[test]
+fn a_directive_with_any_one_character_removed_is_read_or_refused_at_its_line() {
+    for whole in [
+        "acc parallel loop gang(dim:2,static:*) tile(*,2) wait(devnum:0:queues:1) reduction(+:é) copy(zero:a[1:n][:])",
+        "omp target teams distribute parallel do map(iterator(i=0:n:2),to:a(i)%b) linear(val(k):2) if(target:'x')",
+        "omp metadirective when(device={kind(gpu)},user={condition(1)}:simd) otherwise()",
+        "omp declare mapper(own: type(t) :: v) map(v, v%p)",
+    ] {
+        for (at, character) in whole.char_indices().skip("omp".len()) {
+            let damaged = [&whole[..at], &whole[at + character.len_utf8()..]].concat();
+            for language in [Language::Cxx, Language::Fortran] {
+                let errors = [outline(&line(&damaged), language).err(), read(&damaged, language).err()];
+                assert!(errors.iter().flatten().all(|error| error.span.is_some()), "{damaged}");
+            }
+        }
+    }
+}
