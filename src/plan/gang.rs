@@ -49,6 +49,8 @@ pub struct Frame {
     pub keeps_team: bool,
     /// The bytes that each owner takes from scratch memory.
     pub scratch: Vec<(Owner, Expr)>,
+    /// Automatic arrays that may be interleaved where a thread owns them.
+    pub interleaved: Variables,
     pub shared_bytes: i64,
     /// Sizes that the host evaluates, with the launcher parameter for each.
     pub operands: Vec<(VariableId, Operand)>,

@@ -44,6 +44,7 @@ impl Planner<'_> {
         if may_be_grid {
             self.reduce_atomic_sums(region, &mut body);
         }
+        let has_rows = may_be_grid && self.give_rows_to_warps(region, &mut body);
         let totals = self.totals(region, &mut body);
         self.frame = self.frame_for(region, &body, traits);
 
@@ -80,7 +81,11 @@ impl Planner<'_> {
                 (stmts, geometry)
             }
             None => {
-                let geometry = self.gang_geometry(region, &body, kind, traits);
+                let geometry = if has_rows {
+                    self.row_geometry(region, &body)
+                } else {
+                    self.gang_geometry(region, &body, kind, traits)
+                };
                 let live = totals.iter().map(|total| total.accumulator.copy.variable).collect();
                 let mut stmts = self.lower_for_gang([setup, body].concat(), &live, Group::Block);
                 stmts.extend(self.finish_totals(&totals, "pl::reduce_gangs"));
@@ -146,6 +151,7 @@ impl Planner<'_> {
             registers: with(&Sharing::is_by_value),
             deduced: with(&|sharing| matches!(sharing, Sharing::Deduced { map_scalar: false, .. })),
             captured: with(&|_| true),
+            interleaved: self.interleavable(body),
             is_kernel: true,
             origin: region.quote.span,
             has_workers: has_workers && region.compute.form != Form::Serial,

@@ -50,6 +50,8 @@ pub enum Spread {
     Sharing { is_estimate: bool },
     /// The counts are blocks; `is_fixed` if the program asked for them.
     Gangs { is_fixed: bool },
+    /// The counts are rows, which workers share.
+    Rows,
 }
 
 pub enum BlockShape {
@@ -58,6 +60,8 @@ pub enum BlockShape {
     Fitted(Option<Operand>),
     /// One row of threads, as many as the largest of these asks for; `None` asks for the most.
     Row(Vec<Option<Operand>>),
+    /// A warp or the whole block to each of the counted rows, whose length this is.
+    ForRows(Expr),
 }
 
 /// What a kernel takes besides the host's variables.
@@ -199,6 +203,31 @@ impl Planner<'_> {
         let (counts, is_fixed) =
             self.gang_counts(region, &nests, kind, (traits, self.calls_at(body) == Some(Level::Gang)));
         Geometry { spread: Spread::Gangs { is_fixed }, counts, block, first_block: None }
+    }
+
+    /// For a kernel whose one gang loop may have a warp or a block to each iteration.
+    pub fn row_geometry(&mut self, region: &Region, body: &[Stmt]) -> Geometry {
+        let mut nests = Vec::new();
+        body.iter().for_each(|stmt| stmt.walk(&mut |inner| nests.extend(Nest::of(inner))));
+        let rows = nests.first().map(|outer| self.count_on_host(region, &outer.loops, 1 << 16));
+        let known_length = |nest: &Nest| {
+            let trips = nest.loops.iter().map(|counted| self.trips_on_host(region, counted));
+            trips
+                .map(|(count, knowledge)| (knowledge != Knowledge::None).then_some(count))
+                .collect::<Option<Vec<_>>>()?
+                .into_iter()
+                .reduce(multiply)
+        };
+        let length = nests.get(1).and_then(known_length).unwrap_or_else(|| Expr::literal("pl::unknown_length"));
+        self.reason(
+            "a worker is a warp where the inner loop is short or the outer one is long, and otherwise the whole block",
+        );
+        Geometry {
+            spread: Spread::Rows,
+            counts: Vec::from_iter(rows),
+            block: BlockShape::ForRows(length),
+            first_block: None,
+        }
     }
 
     fn calls_at(&self, body: &[Stmt]) -> Option<Level> {
@@ -353,6 +382,7 @@ impl Planner<'_> {
             Spread::Covering => "pl::Launch::covering",
             Spread::Sharing { .. } => "pl::Launch::sharing",
             Spread::Gangs { .. } => "pl::Launch::gangs",
+            Spread::Rows => "pl::Launch::rows",
         };
         let launch =
             self.define(&mut stmts, "launch", auto(), pure(constructor, [Expr::integer(line as i64), counts, block]));
@@ -423,6 +453,7 @@ impl Planner<'_> {
                 ]
             }
             BlockShape::Row(wanted) => wanted,
+            BlockShape::ForRows(length) => return (length, GRID_THREADS),
         };
         let mut values: Vec<Expr> = wanted
             .iter()
@@ -463,7 +494,7 @@ impl Planner<'_> {
             return method(launch.clone(), "scratch_if_used", Vec::from_iter(fixed));
         }
         self.reason("arrays that are sized at run time, or are large, come from pooled scratch memory");
-        let bytes = [Owner::Thread, Owner::Worker, Owner::Gang].map(|owner| {
+        let bytes = [Owner::Interleaved, Owner::Thread, Owner::Worker, Owner::Gang].map(|owner| {
             let sizes = self
                 .frame
                 .scratch
@@ -472,7 +503,7 @@ impl Planner<'_> {
                 .map(|(_, bytes)| self.on_host(region, bytes));
             let (known, unknown): (Vec<_>, Vec<_>) = sizes.partition(|(_, knowledge)| *knowledge == Knowledge::Exact);
             let callees_take = (traits.calls_automatic_arrays || traits.calls_other_files)
-                && (owner == Owner::Thread || traits.level.is_some());
+                && (matches!(owner, Owner::Interleaved | Owner::Thread) || traits.level.is_some());
             let estimates = unknown
                 .iter()
                 .filter(|(_, knowledge)| *knowledge == Knowledge::Estimate)

@@ -19,6 +19,8 @@ pub const MAX_WORKERS: i64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
+    /// A thread, with its elements between those of the rest of its warp.
+    Interleaved,
     Thread,
     Worker,
     Gang,
@@ -26,7 +28,7 @@ pub enum Owner {
 
 impl Owner {
     pub fn name(self) -> Expr {
-        Expr::literal(["pl::per_thread", "pl::per_worker", "pl::per_gang"][self as usize])
+        Expr::literal(["pl::interleaved", "pl::per_thread", "pl::per_worker", "pl::per_gang"][self as usize])
     }
 }
 
@@ -97,6 +99,25 @@ impl Planner<'_> {
             }
         });
         shared
+    }
+
+    /// The Fortran arrays that the body only subscripts, so that nothing depends on their being contiguous.
+    pub fn interleavable(&self, body: &[Stmt]) -> Variables {
+        let is_small = |id: &VariableId| {
+            self.ty(*id)
+                .shape()
+                .is_some_and(|shape| shape.element.is_arithmetic() && self.bytes_of(&shape.element) <= Some(8))
+        };
+        let mut arrays: Variables = declared_in(body).into_iter().filter(is_small).collect();
+        for access in self
+            .facts()
+            .accesses(body)
+            .iter()
+            .filter(|access| matches!(access.usage, Use::Show | Use::Lend | Use::Escape))
+        {
+            arrays.retain(|id| Some(*id) != access.root);
+        }
+        arrays
     }
 
     /// A declaration in code that a gang or a worker runs as one.
@@ -183,7 +204,8 @@ impl Planner<'_> {
     pub fn declare_in_scratch(&mut self, stmt: &Stmt) -> Option<Vec<Stmt>> {
         let StmtKind::Declare { variable, initial: None } = stmt.kind else { return None };
         if self.facts().is_automatic_array(stmt) {
-            return Some(self.automatic_array(variable, Owner::Thread));
+            let owner = if self.frame.interleaved.contains(&variable) { Owner::Interleaved } else { Owner::Thread };
+            return Some(self.automatic_array(variable, owner));
         }
         self.is_too_large_for_stack(stmt)
             .then(|| self.object_in_scratch(variable, self.ty(variable).clone(), Owner::Thread))
@@ -211,12 +233,17 @@ impl Planner<'_> {
     fn automatic_array(&mut self, variable: VariableId, owner: Owner) -> Vec<Stmt> {
         let (element, count) = self.array_size(variable);
         let (allocation, data) = self.allocate(variable, &element, count, owner);
-        vec![allocation, Stmt::declare(variable, self.array_over(variable, data))]
+        let mut array = self.array_over(variable, data);
+        if owner == Owner::Interleaved {
+            array = pure("pl::interleaved_view", array.operands().into_iter().cloned().collect::<Vec<_>>());
+            self.unit.variables[variable].ty = Type::named("auto", self.ty(variable).clone()).constant();
+        }
+        vec![allocation, Stmt::declare(variable, array)]
     }
 
     fn allocate(&mut self, variable: VariableId, element: &Type, count: Expr, owner: Owner) -> (Stmt, Expr) {
         let element = self.printer().ty(element);
-        self.frame.scratch.push((owner, pure(format!("pl::scratch_bytes<{element}>"), [count.clone()])));
+        self.frame.scratch.push((owner, pure(format!("pl::scratch_bytes<{element}>"), [owner.name(), count.clone()])));
         let allocation = self.fresh_after(variable, "memory", auto().constant());
         let declaration = Stmt::declare(allocation, pure(format!("pl::Allocation<{element}>"), [owner.name(), count]));
         (declaration, method(self.use_of(allocation), "data", []))

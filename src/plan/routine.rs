@@ -60,6 +60,7 @@ impl Planner<'_> {
             has_workers: level >= Some(Level::Worker),
             has_lanes: level.is_some(),
             keeps_team,
+            interleaved: self.interleavable(&body),
             ..Frame::default()
         };
         let mut body = match level {

@@ -158,7 +158,15 @@ impl Planner<'_> {
                 self.evaluate_for_group(bound, stream);
             }
         }
-        stream.before_writing();
+        let writes =
+            self.facts().accesses(&[&nest.before[..], &nest.body, &nest.after].concat()).iter().any(|access| {
+                access.usage.writes() && !access.whole().is_some_and(|id| self.frame.registers.contains(&id))
+            });
+        if writes {
+            stream.before_writing()
+        } else {
+            stream.before_reading()
+        }
         stream.stmts.extend(nest.quoted().filter(|_| nest.quote.span != self.frame.origin));
         self.describe_levels(&nest, stream.group);
         let reductions = if levels.worker || levels.vector {
@@ -287,11 +295,9 @@ impl Planner<'_> {
         stream.before_writing();
         let flat = self.flatten(&nest.loops, &nest.body);
         // Iterations are independent, so only the group's private data ties one to the next.
-        let reuses_data = self
-            .facts()
-            .accesses(&nest.body)
-            .iter()
-            .any(|access| access.root.is_some_and(|root| self.frame.shared.contains(&root)));
+        let reuses_data = self.facts().accesses(&nest.body).iter().any(|access| {
+            access.root.is_some_and(|root| self.frame.shared.contains(&root) && !self.frame.captured.contains(&root))
+        });
         let body =
             self.lower_as_group(nest.body.clone(), group, if reuses_data { Hazard::BOTH } else { Hazard::default() });
         stream.stmts.extend(self.shared_loops(&nest, flat, workers, body.stmts));
@@ -304,10 +310,10 @@ impl Planner<'_> {
         let names = self.index_names(&nest.loops);
         let takers = match (levels.gang.is_some(), levels.worker, levels.vector) {
             (true, false, false) => "blocks",
-            (true, true, false) => "the warps of all blocks",
+            (true, true, false) => "the workers of all blocks",
             (true, _, true) => "the threads of all blocks",
-            (false, true, false) => "the warps of a block",
-            _ if group == Group::Lanes && self.frame.is_kernel => "the lanes of a warp",
+            (false, true, false) => "the workers of a block",
+            _ if group == Group::Lanes && self.frame.is_kernel => "the lanes of a worker",
             _ => "the threads of a block",
         };
         self.reason(format!("the loop over {names} is shared among {takers}"));

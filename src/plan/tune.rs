@@ -3,9 +3,10 @@
 use super::Planner;
 use super::build::{add, compare, count_up, multiply, pure, replace_each, text};
 use super::grid::Layout;
-use super::nest::constant_trips;
-use crate::analysis::{Affine, Overlap, Reach, Selector, Touch, Use, Variables};
-use crate::ir::{BinaryOp, Expr, Loop, Stmt, StmtKind, Type, VariableId};
+use super::nest::{Nest, constant_trips, is_loop_construct};
+use super::region::Region;
+use crate::analysis::{Affine, Overlap, Reach, Selector, Touch, Use, Variables, declared_in};
+use crate::ir::{BinaryOp, Construct, Expr, Level, Levels, Loop, Schedule, Stmt, StmtKind, Type, VariableId};
 
 /// A larger body gains little from being repeated, and runs out of registers.
 const MAX_TOUCHES: usize = 48;
@@ -90,12 +91,52 @@ impl Planner<'_> {
         }
         self.prove(|planner, assumed| planner.has_separate_data(body, assumed)).ok()?;
         self.frame.has_points = true;
-        let count = if reads.iter().any(|read| read.loops.len() > 1) { 8 } else { 4 };
+        let count = if reads.iter().any(|read| !read.loops.is_empty()) { 8 } else { 4 };
         self.reason(format!(
             "each thread takes {count} values of {}, as neighbours read the same elements",
             self.name(counted.index)
         ));
         Some(Points { axis, count })
+    }
+
+    /// Lets each warp stand for a gang, in a kernel that is one gang loop around vector loops. The launcher can then give a
+    /// short row a warp and a long one a block.
+    pub fn give_rows_to_warps(&mut self, region: &Region, body: &mut [Stmt]) -> bool {
+        let Some(at) = body.iter().rposition(is_loop_construct) else { return false };
+        let Some(mut nest) = Nest::of(&body[at]) else { return false };
+        let is_sized = |schedule: &Schedule| {
+            schedule.sizes.lanes.is_some() || schedule.condition.is_some() || schedule.levels.worker
+        };
+        let needs_block = body.iter().any(|stmt| {
+            stmt.any(&|inner| match (&inner.kind, inner.construct()) {
+                (_, Some(Construct::Loop(schedule))) => is_sized(schedule),
+                (_, Some(Construct::Parallel { .. } | Construct::Cache(_))) => true,
+                (StmtKind::Declare { variable, .. }, _) => {
+                    !self.ty(*variable).is_arithmetic() && !self.ty(*variable).is_pointer()
+                }
+                _ => inner.parts().0.iter().any(|expr| self.facts().level_called(expr).is_some()),
+            })
+        });
+        let own = declared_in(&body[at..]);
+        let changes_gang_data = self
+            .facts()
+            .accesses(&body[at..])
+            .iter()
+            .filter_map(|access| access.changed())
+            .any(|id| !own.contains(&id) && !region.is_memory(id) && !nest.schedule.privates.reduces(id));
+        let fits = self.options.tune
+            && nest.schedule.levels == Levels { gang: Some(1), ..Levels::default() }
+            && self.facts().traits(&nest.body).level == Some(Level::Vector)
+            && nest.schedule.privates.reductions.iter().all(|reduction| self.is_simple(reduction))
+            && region.compute.sizes.lanes.is_none()
+            && region.compute.sizes.lane_limit.is_none()
+            && !needs_block
+            && !changes_gang_data;
+        if fits {
+            nest.schedule.levels.worker = true;
+            body[at] = nest.into_stmt();
+        }
+        fits
     }
 
     /// Runs `body` for a thread's points, which start at `first`.

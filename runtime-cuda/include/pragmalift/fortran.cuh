@@ -4,4 +4,5 @@
 #include "fortran_arrays.cuh"
 #include "fortran_inquiry.cuh"
 #include "fortran_intrinsics.cuh"
+#include "fortran_scratch.cuh"
 #include "fortran_text.cuh"

@@ -16,6 +16,9 @@ struct Counts {
   Counts(Count x, Count y = 1, Count z = 1) : x(x), y(y), z(z) {}
 };
 
+// For a loop that only the device can count.
+constexpr Count unknown_length = ~Count(0);
+
 // How many runs of `length` iterations hold `count` of them.
 inline Count runs(Count count, Count length) { return (count + length - 1) / length; }
 
@@ -97,6 +100,15 @@ class Launch {
     return launch;
   }
 
+  // For a loop over `count` rows whose threads share a loop of `length`. A block to each row wastes threads on short rows,
+  // and a warp to each leaves the GPU idle when rows are few.
+  static Launch rows(int line, Count count, Count length) {
+    const bool fills_gpu = count >= Count(pl_multiprocessors()) * warp_size;
+    const bool is_short = length == unknown_length ? fills_gpu : length <= (fills_gpu ? 1024 : 2 * warp_size);
+    const dim3 block = is_short ? dim3(warp_size, 4) : dim3(length != unknown_length && length >= 2048 ? 256 : 128);
+    return gangs(line, runs(count, block.y), block);
+  }
+
   void limit_blocks(Count most) {
     if (most < 1) most = 1;
     blocks_.x = least(blocks_.x, most);
@@ -115,8 +127,8 @@ class Launch {
   }
 
   // `fixed` keeps the number of gangs that the user asked for, whatever memory they need.
-  Scratch scratch(size_t thread_bytes, size_t worker_bytes, size_t gang_bytes, bool fixed = false) {
-    Scratch scratch = {nullptr, {thread_bytes, worker_bytes, gang_bytes}};
+  Scratch scratch(size_t interleaved_bytes, size_t thread_bytes, size_t worker_bytes, size_t gang_bytes, bool fixed = false) {
+    Scratch scratch = {nullptr, {interleaved_bytes, thread_bytes, worker_bytes, gang_bytes}};
     if (!fixed) limit_to_resident(), limit_blocks(scratch_budget / scratch.block_bytes(block));
     scratch.memory = static_cast<char *>(pl_scratch(nullptr, blocks_.x * blocks_.y * blocks_.z * scratch.block_bytes(block)));
     return scratch;
@@ -151,12 +163,12 @@ inline size_t spare_scratch(Owner owner) {
     const char *const setting = getenv("PRAGMALIFT_SCRATCH");
     return Scratch::aligned(setting ? strtoull(setting, nullptr, 10) : 16 << 10);
   }();
-  return owner == per_thread ? for_thread : owner == per_worker ? for_thread * 32 : for_thread * 128;
+  return owner <= per_thread ? for_thread : owner == per_worker ? for_thread * 32 : for_thread * 128;
 }
 
 inline Scratch Launch::scratch_if_used(bool fixed) {
   if (!routines_use_scratch) return {};
-  return scratch(spare_scratch(per_thread), spare_scratch(per_worker), spare_scratch(per_gang), fixed);
+  return scratch(spare_scratch(interleaved), spare_scratch(per_thread), spare_scratch(per_worker), spare_scratch(per_gang), fixed);
 }
 
 }  // namespace pl
