@@ -2,8 +2,8 @@
 
 use la_arena::ArenaMap;
 
-use super::access::Reach;
-use super::{Facts, Use, declared_in};
+use super::access::{Access, Reach};
+use super::{Facts, Use, Variables, declared_in};
 use crate::ir::{
     Callee, Construct, Expr, ExprKind, Home, Layout, Level, Routine, RoutineId, Stmt, StmtKind, Storage, Unit,
 };
@@ -33,6 +33,8 @@ pub struct Traits {
     pub calls_observer: bool,
     pub calls_automatic_arrays: bool,
     pub calls_other_files: bool,
+    /// In a routine that it calls, every gang reads what a gang loop wrote, and gangs cannot wait for one another.
+    pub needs_one_gang: bool,
 }
 
 impl Summary {
@@ -62,6 +64,12 @@ pub fn callees(expr: &Expr) -> &[RoutineId] {
         ExprKind::Call { callee: Callee::Overloaded { candidates, .. }, .. } => candidates,
         _ => &[],
     }
+}
+
+/// Whether the statement is a loop construct that names `gang`, or leaves its level open.
+pub fn is_gang_loop(stmt: &Stmt) -> bool {
+    matches!(&stmt.kind, StmtKind::Construct { construct, quote, .. }
+        if matches!(&**construct, Construct::Loop(schedule) if schedule.levels.gang.is_some() || schedule.levels.widest().is_none() && !schedule.workshare && !quote.text.is_empty()))
 }
 
 /// The name in a call of the device library.
@@ -109,8 +117,27 @@ impl Facts<'_> {
             traits.level = if routine.level.is_some() { declared_level } else { traits.level };
         }
         traits.calls_observer |= traits.observes_team;
+        traits.needs_one_gang |=
+            traits.level == Some(Level::Gang) && self.reads_after_gang_loop(body, &mut Variables::new());
         traits.calls_automatic_arrays |= body.iter().any(|stmt| stmt.any(&|inner| self.is_automatic_array(inner)));
         Summary { traits, ..summary }
+    }
+
+    /// Whether code outside gang loops reads an element of an array that an earlier one has written.
+    fn reads_after_gang_loop(&self, stmts: &[Stmt], written: &mut Variables) -> bool {
+        let array_of = |access: &Access| access.root.filter(|_| access.whole().is_none());
+        stmts.iter().any(|stmt| {
+            if is_gang_loop(stmt) {
+                let accesses = self.accesses(std::slice::from_ref(stmt));
+                let writes = accesses.iter().filter(|access| matches!(access.usage, Use::Write | Use::Update));
+                written.extend(writes.filter_map(array_of));
+                return false;
+            }
+            let accesses = self.own_accesses(stmt);
+            let mut read = accesses.iter().filter(|access| access.usage == Use::Read).filter_map(array_of);
+            read.any(|id| written.contains(&id))
+                || stmt.parts().1.into_iter().any(|body| self.reads_after_gang_loop(body, written))
+        })
     }
 
     /// Whether the statement declares an array whose size is known only at run time.
@@ -164,6 +191,7 @@ impl Facts<'_> {
             traits.calls_observer |= callee.calls_observer;
             traits.calls_automatic_arrays |= callee.calls_automatic_arrays;
             traits.calls_other_files |= callee.calls_other_files;
+            traits.needs_one_gang |= callee.needs_one_gang;
         }
     }
 }

@@ -15,7 +15,7 @@ mod update;
 pub use access::{Access, Reach, Use, is_place};
 pub use affine::{Affine, Definitions, mentions};
 pub use alias::{Aliasing, Overlap};
-pub use calls::{Summaries, Traits, callees, library_name, summarise};
+pub use calls::{Summaries, Traits, callees, is_gang_loop, library_name, summarise};
 pub use dependence::{Conditions, Dependence};
 pub use flow::Variables;
 pub use scope::{declared_in, ends_early, jumps_out};

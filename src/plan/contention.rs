@@ -4,10 +4,11 @@ use indexmap::IndexMap;
 
 use super::Planner;
 use super::build::{address, class, element, method, replace_each, run};
-use super::nest::{Nest, is_loop_construct, sole};
+use super::join::SHORT_LOOP;
+use super::nest::{Nest, constant_trips, is_loop_construct, sole};
 use super::reduction::scalar_type;
 use super::region::Region;
-use crate::analysis::{Accumulation, Affine, Reach, Use, accumulation};
+use crate::analysis::{Accumulation, Affine, Reach, Use, accumulation, declared_in, mentions};
 use crate::ir::{Construct, Expr, Reduction, ReductionOperator, Stmt, StmtKind, Storage, Type, VariableId};
 
 fn is_atomic(stmt: &Stmt) -> bool {
@@ -111,6 +112,28 @@ impl Planner<'_> {
             ));
         }
         (clear, flush)
+    }
+
+    /// Whether a short inner loop that names no level updates a place that only the outer loops choose. Its iterations
+    /// would take turns at that place, so threads for them gain nothing.
+    pub fn would_contend(&self, outer: &Nest, inner: &Nest) -> bool {
+        let trips = inner.loops.iter().map(constant_trips).try_fold(1, |all: i64, trips| all.checked_mul(trips?));
+        let mut varying = declared_in(&inner.body);
+        varying.extend(inner.loops.iter().map(|counted| counted.index));
+        varying.extend(
+            self.facts().accesses(&inner.body).iter().filter_map(|access| access.changed().and(access.whole())),
+        );
+        let contends = |stmt: &Stmt| {
+            let StmtKind::Construct { construct, body, .. } = &stmt.kind else { return false };
+            let Construct::Atomic(atomic) = &**construct else { return false };
+            self.atomic_target(atomic, body).is_some_and(|place| {
+                outer.loops.iter().any(|counted| mentions(&place, counted.index))
+                    && !varying.iter().any(|id| mentions(&place, *id))
+            })
+        };
+        inner.schedule.levels.widest().is_none()
+            && trips.is_some_and(|trips| trips <= SHORT_LOOP)
+            && inner.body.iter().any(|stmt| stmt.any(&contends))
     }
 
     /// The address of a plain array's first element.

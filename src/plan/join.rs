@@ -41,6 +41,13 @@ impl Planner<'_> {
         if !self.can_join(outer, prefix, &inner, gang_private) || is_plain && !self.is_worth_proving(outer, &inner) {
             return None;
         }
+        if self.would_contend(outer, &inner) {
+            let indices = self.index_names(&inner.loops);
+            self.reason(format!(
+                "the short loop over {indices} is left out of the nest, as all of it updates one place atomically"
+            ));
+            return None;
+        }
 
         let mut nest = outer.clone();
         let quoted = inner

@@ -4,7 +4,7 @@ use super::Planner;
 use super::join::SHORT_LOOP;
 use super::nest::{Nest, constant_trips, is_loop_construct};
 use crate::analysis::{Affine, Use, Variables, declared_in};
-use crate::ir::{Construct, Level, Levels, Stmt, StmtKind, VariableId};
+use crate::ir::{Construct, Level, Levels, ReductionOperator, Stmt, StmtKind, VariableId};
 
 /// What is left for the loops at one place.
 #[derive(Clone, Default)]
@@ -114,7 +114,8 @@ impl Planner<'_> {
             let is_unseen = room.may_widen
                 && !claimed.observes_team
                 && !claimed.observes_gangs
-                && nest.schedule.gang_chunk.is_none();
+                && nest.schedule.gang_chunk.is_none()
+                && (room.is_whole_kernel || !self.counts_its_copies(nest));
             levels.vector |= match levels.gang {
                 Some(_) => (is_open || is_unseen || levels.worker) && !shares_gang_data,
                 None => is_open || levels.worker,
@@ -132,6 +133,16 @@ impl Planner<'_> {
             levels.worker = false;
         }
         levels
+    }
+
+    /// Whether the loop assigns a sum or a product without reading it, so that the result tells how many copies it had.
+    fn counts_its_copies(&self, nest: &Nest) -> bool {
+        use ReductionOperator::{BitXor, Product, Sum};
+        let (accesses, flow) = (self.facts().accesses(&nest.body), self.facts().flow(&nest.body));
+        let is_assigned = |id| accesses.iter().any(|access| access.whole() == Some(id) && access.usage == Use::Write);
+        let counting =
+            nest.schedule.privates.reductions.iter().filter(|it| matches!(it.operator, Sum | Product | BitXor));
+        counting.filter_map(|reduction| reduction.reference.variable()).any(|id| is_assigned(id) && !flow.reads(id))
     }
 
     /// Whether a loop that one gang would run gives the same result across many.

@@ -12,7 +12,9 @@ use super::launch::Knowledge;
 use super::nest::{Nest, is_loop_construct, unbraced};
 use super::query::is_query;
 use super::region::Region;
-use crate::analysis::{Access, Sharing, Use, Variables, callees, declared_in, definition, jumps_out, mentions};
+use crate::analysis::{
+    Access, Sharing, Use, Variables, callees, declared_in, definition, is_gang_loop, jumps_out, mentions,
+};
 use crate::ir::{Construct, Form, Level, Mapping, Stmt, StmtKind, VariableId};
 use crate::report::Rule;
 
@@ -74,6 +76,12 @@ impl Planner<'_> {
         let whole = |kind| vec![Step::Kernel(Piece { body: body.clone(), kind })];
         match form {
             Form::Serial => return whole(Kind::OneThread),
+            Form::Gangs if traits.needs_one_gang && region.compute.sizes.gangs.is_empty() => {
+                let message =
+                    "one gang runs this region, as a routine that it calls reads what its own gang loop wrote";
+                self.remark(Rule::SequentialLoop, region.quote.span, message);
+                return whole(Kind::OneGang);
+            }
             Form::Gangs if !is_unseen => return whole(Kind::EveryGang),
             Form::Gangs if self.is_one_loop(region, &body) => return whole(Kind::Loop),
             _ if !is_unseen || !body.iter().any(|stmt| stmt.any(&is_loop_construct)) => return whole(Kind::OneGang),
@@ -354,9 +362,4 @@ impl Planner<'_> {
         region.changed.insert(cell);
         region.launcher_locals.insert(cell);
     }
-}
-
-fn is_gang_loop(stmt: &Stmt) -> bool {
-    matches!(&stmt.kind, StmtKind::Construct { construct, quote, .. }
-        if matches!(&**construct, Construct::Loop(schedule) if schedule.levels.gang.is_some() || schedule.levels.widest().is_none() && !schedule.workshare && !quote.text.is_empty()))
 }

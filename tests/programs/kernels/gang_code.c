@@ -111,6 +111,44 @@ static void gang_copies(int *seeds, int n) {
     for (int r = 0; r < ROWS; r++) EXPECT(sums[layer][r] == -layer * r);
 }
 
+#pragma acc routine gang
+static long total_by_parts(int rows[][COLUMNS], long *parts) {
+#pragma acc loop gang
+  for (int r = 0; r < ROWS; r++) {
+    parts[r] = 0;
+    for (int c = 0; c < COLUMNS; c++) parts[r] += rows[r][c];
+  }
+  long total = 0;
+  for (int r = 0; r < ROWS; r++) total += parts[ROWS - 1 - r];
+  return total;
+}
+
+static void visible_gang_counts(void) {
+  long parts[ROWS], total = 0, expected = 0;
+#pragma acc parallel create(parts) reduction(+ : total)
+  total += total_by_parts(in, parts);
+  for (int r = 0; r < ROWS; r++) expected += expected_sum(r);
+  EXPECT(total == expected);
+
+  int copies = 0;
+#pragma acc parallel loop gang num_gangs(5) reduction(+ : copies)
+  for (int c = 0; c < 5 * COLUMNS; c++) copies = 1;
+  EXPECT(copies == 5);
+}
+
+static void short_contended_loop(void) {
+  int products[COLUMNS];
+  for (int c = 0; c < COLUMNS; c++) products[c] = c;
+#pragma acc parallel loop
+  for (int c = 0; c < COLUMNS; c++)
+#pragma acc loop
+    for (int factor = 1; factor <= LAYERS; factor++) {
+#pragma acc atomic
+      products[c] *= factor;
+    }
+  for (int c = 0; c < COLUMNS; c++) EXPECT(products[c] == 120 * c);
+}
+
 int main(void) {
   for (int r = 0; r < ROWS; r++)
     for (int c = 0; c < COLUMNS; c++) in[r][c] = r % 3 == 0 && c == 150 + r ? 100 + r : (r * 7 + c * c) % 23;
@@ -118,5 +156,7 @@ int main(void) {
   single_statements(37);
   three_levels();
   gang_copies(seeds, 4);
+  visible_gang_counts();
+  short_contended_loop();
   return verdict();
 }
