@@ -179,6 +179,12 @@ module pragmalift
       type(pl_array) :: view
     end subroutine
 
+    ! Drops the device copies of a local variable whose life is ending. This stands outside pl_begin and pl_end.
+    subroutine pl_forget(view)
+      import
+      type(pl_array) :: view
+    end subroutine
+
     type(pl_pointer) function pl_device_address(flags, name, address)
       import
       integer(pl_int), value :: flags

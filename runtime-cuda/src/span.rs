@@ -40,6 +40,13 @@ impl Span {
         Span::between(self.start.max(other.start), self.end().min(other.end()))
     }
 
+    /// Whether it starts in the program's own image or a library's, and not on a stack or the heap.
+    pub fn is_static(self) -> bool {
+        let mut found = std::mem::MaybeUninit::uninit();
+        // SAFETY: `dladdr` only compares the address, and writes to `found`, which has room.
+        unsafe { libc::dladdr(self.start as *const libc::c_void, found.as_mut_ptr()) != 0 }
+    }
+
     pub fn overlaps(self, other: Span) -> bool {
         self.intersection(other).bytes > 0
     }

@@ -24,11 +24,11 @@ pub struct Unit {
     pub sites: Vec<Site>,
     /// Every other directive that the host compiler must not see: declarative ones, and those in device code.
     pub consumed: Vec<Quote>,
-    /// The locality specifiers of `do concurrent` in device code, which gfortran takes only from version 15.
+    /// Text that gfortran must not see, such as the locality of `do concurrent`, which it takes only from version 15.
     pub erased: Vec<Span>,
     /// Fortran module summaries, by file name.
     pub summaries: Vec<(std::path::PathBuf, Vec<u8>)>,
-    /// Where host code allocates or frees a Fortran allocatable that an `acc declare` gives a device copy.
+    /// Where Fortran variables whose device copies follow them are allocated, freed or left behind by a return.
     pub allocations: Vec<Allocation>,
     pub adaptations: Adaptations,
     pub quiet_runs: Vec<QuietRun>,
@@ -242,7 +242,14 @@ pub struct HostStatement {
 pub struct Allocation {
     pub variable: VariableId,
     pub statement: HostStatement,
-    /// The statement is a `deallocate`.
-    pub frees: bool,
+    pub change: AllocationChange,
     pub function: Function,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AllocationChange {
+    Allocate,
+    Deallocate,
+    /// The procedure that the variable is local to ends.
+    Return,
 }

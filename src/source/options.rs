@@ -37,6 +37,8 @@ pub struct FortranOptions {
     pub preprocess: bool,
     pub default_real_8: bool,
     pub default_integer_8: bool,
+    /// Every local variable is saved, as under `-fno-automatic`.
+    pub saves_locals: bool,
     /// Where `include` files and module summaries are looked for, after the source's own folder.
     pub search_path: Vec<PathBuf>,
 }

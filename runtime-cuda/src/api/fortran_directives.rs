@@ -5,7 +5,8 @@ use std::ffi::c_int;
 
 use super::{arrays, directives as c};
 use crate::array::Array;
-use crate::construct::stack::innermost;
+use crate::construct::stack::{innermost, routine};
+use crate::device::Device;
 use crate::error::refuse;
 use crate::flags::Flags;
 use crate::gfortran::{Descriptor, Polymorphic, components, literal};
@@ -116,6 +117,10 @@ export! {
 
     fn pl_preserve_(view: &Array) {
         arrays::pl_preserve_array(*view);
+    }
+
+    fn pl_forget_(view: &Array) {
+        routine("pl_forget", |_| Device::started().try_for_each(|device| device.forget(view.hull())));
     }
 
     fn pl_device_address_(flags: Flags, name: usize, address: usize, length: usize) -> usize {

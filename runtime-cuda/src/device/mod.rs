@@ -137,11 +137,22 @@ impl Device {
         Ok(present.or_else(|| lent().filter(|span| span.holds(address))).or_else(|| Some(foreign()?.1)))
     }
 
+    /// Removes what the program left mapped of a local variable. One that the compiler made static keeps its copy, since
+    /// programs rely on that without saying `save`.
+    pub fn forget(&self, variable: Span) -> Result {
+        let table = &mut *self.table.lock();
+        if variable.start == 0 || table.overlapping(variable).is_none() || variable.is_static() {
+            return Ok(());
+        }
+        self.activate()?;
+        table.remove_unheld(variable).into_iter().try_for_each(|block| self.release(block))
+    }
+
     /// Finishes all work, forgets the data that the program mapped, and gives the pools back.
     pub fn shut_down(&self) -> Result {
         self.activate()?;
         self.queues.all().iter().try_for_each(|queue| queue.wait_on_host())?;
-        let blocks = self.table.lock().remove_unheld();
+        let blocks = self.table.lock().remove_unheld(Span::between(0, usize::MAX));
         blocks.into_iter().try_for_each(|block| self.release(block))?;
         self.memory.trim()?;
         self.pinned.trim()

@@ -179,10 +179,11 @@ impl Table {
         }
     }
 
-    /// Removes all but the declared globals and the data of open constructs.
-    pub fn remove_unheld(&mut self) -> Vec<Block> {
+    /// Removes all that starts in `span` but the declared globals and the data of open constructs.
+    pub fn remove_unheld(&mut self, span: Span) -> Vec<Block> {
         let is_unheld = |mapping: &&Mapping| mapping.structured == 0 && !matches!(mapping.origin, Origin::Declared);
-        let starts: Vec<_> = self.by_host.values().filter(is_unheld).map(|mapping| mapping.host.start).collect();
+        let inside = self.by_host.range(span.start..span.end()).map(|(_, mapping)| mapping);
+        let starts: Vec<_> = inside.filter(is_unheld).map(|mapping| mapping.host.start).collect();
         starts.into_iter().filter_map(|start| self.remove(start)).collect()
     }
 }

@@ -61,8 +61,8 @@ impl Build {
     pub fn language_flags(&self, language: Language) -> Vec<String> {
         let mut flags = Vec::from_iter(self.flags.standard(language).map(|standard| format!("-std={standard}")));
         if language == Language::Fortran {
-            // NVHPC takes long lines, and gfortran does not unless asked.
-            flags.push("-ffree-line-length-none".to_owned());
+            // NVHPC takes long lines and mismatched arguments to external procedures, and gfortran does not unless asked.
+            flags.extend(["-ffree-line-length-none", "-fallow-argument-mismatch"].map(str::to_owned));
             flags.extend(self.flags.fortran.fixed_line_length.map(|columns| format!("-ffixed-line-length-{columns}")));
             flags.extend(self.flags.fortran.others.iter().cloned());
         }

@@ -16,6 +16,7 @@ use crate::driver::files;
 use crate::driver::input::Input;
 use crate::driver::machine::Execute;
 use crate::report::{Diagnostic, Rule};
+use crate::source::fortran::with_directives_outdented;
 use crate::source::{Language, Options, Workspace};
 
 /// These define `__global__` and its like away, which the analysis has to see, so it reads empty files instead.
@@ -59,6 +60,17 @@ impl<'a> BuildWorkspace<'a> {
         Ok(folder)
     }
 
+    /// A copy of a Fortran file that indents preprocessor directives, in which they stand in the first column.
+    fn outdented_copy(&self, path: &Path) -> Result<Option<PathBuf>> {
+        if self.input.language != Language::Fortran {
+            return Ok(None);
+        }
+        let fixed_form = self.build.flags.fortran_options(self.input).fixed_form;
+        let Some(text) = with_directives_outdented(&files::read(path)?, fixed_form) else { return Ok(None) };
+        let copy = self.build.new_folder()?.join(path.file_name().unwrap_or_default());
+        files::write_whole(&copy, &text).map(|()| Some(copy))
+    }
+
     fn run_preprocessor(&self, path: &Path) -> Result<Vec<u8>> {
         let Self { build, input, .. } = self;
         let mut command = build.preprocessor(input.language, None)?;
@@ -68,7 +80,11 @@ impl<'a> BuildWorkspace<'a> {
         if input.language == Language::Cuda {
             command.args(["-D__CUDACC__", CUDA_KEYWORDS_GUARD, "-I"]).arg(self.empty_cuda_headers()?);
         }
-        let output = command.args(["-E", "-w"]).args(build.source_flags(input)).arg(path).capture()?;
+        match self.outdented_copy(path)? {
+            Some(copy) => command.arg("-iquote").arg(files::folder_of(path)).args(build.source_flags(input)).arg(copy),
+            None => command.args(build.source_flags(input)).arg(path),
+        };
+        let output = command.args(["-E", "-w"]).capture()?;
         if output.status.success() {
             return Ok(output.stdout);
         }

@@ -190,6 +190,7 @@ impl Flags {
             preprocess: self.fortran.preprocess.unwrap_or(input.preprocessed_first),
             default_real_8: self.has("-fdefault-real-8"),
             default_integer_8: self.has("-fdefault-integer-8"),
+            saves_locals: self.has("-fno-automatic"),
             search_path: self.search_folders().map(Path::to_owned).collect(),
         }
     }

@@ -7,7 +7,8 @@ mod syntax;
 
 use crate::ir::Unit;
 use crate::report::Diagnostic;
-use crate::source::{self, FileId, Options, Sources, Workspace};
+use crate::source::fortran::Sentence;
+use crate::source::{self, FileId, Options, Sources, Span, Workspace};
 
 pub fn read(
     main: FileId,
@@ -17,7 +18,13 @@ pub fn read(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Unit {
     let mut unit = Unit::new(options.language, main);
-    match source::fortran::read(main, options, workspace, sources).and_then(syntax::parse) {
+    if options.fortran.preprocess {
+        let indentation = source::fortran::directive_indentation(&sources[main].bytes, options.fortran.fixed_form);
+        unit.erased.extend(indentation.map(|blanks| Span::new(main, blanks)));
+    }
+    let sentences = source::fortran::read(main, options, workspace, sources);
+    unit.erased.extend(sentences.iter().flatten().filter_map(Sentence::intrinsic_runtime_module));
+    match sentences.and_then(syntax::parse) {
         Ok(nodes) => {
             let defaults = scope::Defaults::new(&options.fortran);
             unit.summaries = nodes.iter().filter_map(|node| summary::write(node, defaults, sources)).collect();

@@ -13,8 +13,8 @@ pub use step::{Guard, Place, Step, Value, grouped};
 use self::data::{DataPlanner, Phase};
 use super::{LauncherCall, Preserved};
 use crate::ir::{
-    Allocation, DataAction, DataClause, DeviceOperation, DeviceType, HostAction, HostDirective, Management, Mapping,
-    Operand, Queue, Reference, Site, Type, Unit,
+    Allocation, AllocationChange, DataAction, DataClause, DeviceOperation, DeviceType, HostAction, HostDirective,
+    Management, Mapping, Operand, Queue, Reference, Site, Type, Unit,
 };
 use crate::report::Diagnostic;
 use crate::source::{Sources, Span};
@@ -72,11 +72,18 @@ pub fn plan(
     Ok(HostPlan { opening, host_path, rebound: rebindings(directive), closing })
 }
 
-/// Creates or removes the device copy of an allocatable that a `declare` names.
+/// Creates or removes the device copy of an allocatable that a `declare` names, or of a local that ends.
 pub fn allocation(unit: &Unit, allocation: &Allocation, sources: &Sources) -> Vec<Step> {
     let span = allocation.statement.span;
-    let phase = if allocation.frees { Phase::Exit } else { Phase::Enter };
-    let mapping = Mapping { finalize: allocation.frees, ..Mapping::default() };
+    let phase = match allocation.change {
+        AllocationChange::Allocate => Phase::Enter,
+        AllocationChange::Deallocate => Phase::Exit,
+        AllocationChange::Return => {
+            let local = &unit.variables[allocation.variable];
+            return vec![Step::call("pl_forget", [Value::Data(Place::whole(&local.host_name, &local.ty))])];
+        }
+    };
+    let mapping = Mapping { finalize: phase == Phase::Exit, ..Mapping::default() };
     let change = DataPlanner::new(unit, span).variable(allocation.variable, phase, mapping);
     vec![begin(span, sources), change, Step::call("pl_end", [])]
 }

@@ -1,6 +1,7 @@
 //! Both Fortran source forms as one list of whole statements, each mapped back to the user's bytes.
 
 mod forms;
+mod habits;
 mod join;
 mod lines;
 
@@ -11,6 +12,7 @@ use bstr::ByteSlice;
 
 use super::{FileId, Options, Sources, Span, Workspace};
 use crate::report::{Diagnostic, Rule};
+pub use habits::{directive_indentation, with_directives_outdented};
 
 const INCLUDE_DEPTH: usize = 40;
 const INCLUDE_COUNT: usize = 100_000;

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use self::layout::Layout;
 use super::lines::{Kind, Lines};
 use super::{Context, Planned, Wrapping};
-use crate::ir::{Function, HostStatement, Quote};
+use crate::ir::{AllocationChange, Function, HostStatement, Quote};
 use crate::plan::host;
 use crate::report::Diagnostic;
 use crate::source::Edit;
@@ -50,7 +50,8 @@ pub fn edits(
     let allocations = context.unit.allocations.iter().map(|allocation| {
         let mut lines = Lines::default();
         calls::steps(&host::allocation(context.unit, allocation, context.sources), &mut lines);
-        let (before, after) = if allocation.frees { (lines, Lines::default()) } else { (Lines::default(), lines) };
+        let follows = allocation.change == AllocationChange::Allocate;
+        let (before, after) = if follows { (Lines::default(), lines) } else { (lines, Lines::default()) };
         (allocation.statement, before, after)
     });
     let around = layout.surround(exits.into_iter().rev().flatten().chain(allocations).chain(statements));

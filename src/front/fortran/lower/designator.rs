@@ -25,6 +25,8 @@ struct Section {
 /// A constant of `openacc` or `omp_lib`: a kind, or else what the C header calls by the same name.
 fn runtime_constant(name: &str) -> Expr {
     match name {
+        "omp_initial_device" => Expr::integer(-1),
+        "omp_invalid_device" => Expr::integer(-4),
         "omp_depend_kind" => Expr::integer(16),
         "omp_nest_lock_kind" | "omp_allocator_handle_kind" | "omp_memspace_handle_kind" | "omp_event_handle_kind" => {
             Expr::integer(8)

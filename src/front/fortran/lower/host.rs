@@ -10,7 +10,7 @@ use super::{Frame, Lowered, Lowerer, Mode, attachment};
 use crate::directive::{Association, Directive, Line, Model, apply_default_mappers, unlisted_variables};
 use crate::front::fortran::scope::ScopeKind;
 use crate::front::fortran::syntax::{Concurrent, Iteration, Kind, Node, Term, TermKind};
-use crate::ir::{Allocation, Function, HostAction, HostDirective, HostStatement, Namer, Quote, Site};
+use crate::ir::{Allocation, AllocationChange, Function, HostAction, HostDirective, HostStatement, Namer, Quote, Site};
 use crate::report::Diagnostic;
 use crate::source::{Language, Span};
 
@@ -66,9 +66,13 @@ impl Lowerer<'_> {
         }
         inner.conditional =
             matches!(node.kind, Kind::If(_)) && node.body.first().is_some_and(|action| is_action(node, action));
+        let first_site = self.unit.sites.len();
         self.in_scope(scope, |this| {
             this.host_statements(&node.body, inner.clone());
-            this.host_statements(&node.branches, inner);
+            this.host_statements(&node.branches, inner.clone());
+            if let (Kind::Procedure(_) | Kind::Separate(_), Some(function)) = (&node.kind, &inner.function) {
+                this.release_leftovers(node, function, first_site);
+            }
         });
         Ok(())
     }
@@ -134,7 +138,7 @@ impl Lowerer<'_> {
                 self.unit.allocations.extend(variable.map(|variable| Allocation {
                     variable,
                     statement,
-                    frees,
+                    change: if frees { AllocationChange::Deallocate } else { AllocationChange::Allocate },
                     function,
                 }));
             }

@@ -21,6 +21,7 @@ mod host;
 mod host_reads;
 mod intrinsic;
 mod jump;
+mod leftovers;
 mod linear;
 mod local;
 mod loops;
