@@ -217,7 +217,9 @@ impl Planner<'_> {
         let (variable, sharing) = (self.unit.variables[id].clone(), self.sharing_of(region, id));
         let accesses = self.facts().accesses(body);
         let mine = || accesses.iter().filter(|access| access.root == Some(id));
-        let is_used = mine().any(|access| access.usage != Use::Inquire);
+        // The address of a mapped scalar can be compared, and so must be the device's.
+        let is_used = mine().any(|access| access.usage != Use::Inquire)
+            || matches!(sharing, Sharing::Mapped(_)) && variable.ty.is_arithmetic();
         let is_changed = mine().any(|access| access.usage.may_change());
         let is_only_subscripted = mine().all(|access| {
             access.place.is_some_and(|place| place.as_variable().is_none()) && access.usage != Use::Inquire

@@ -65,7 +65,7 @@ fn loop_heading(Counter { name, start, end, step }: &Counter) -> String {
 
 fn condition(guard: &Guard) -> String {
     let are_pointers = |objects: &[String]| {
-        objects.iter().map(|it| format!("std::is_pointer_v<pl::value_t<decltype({it})>>")).join(" && ")
+        objects.iter().map(|it| format!("pl::is_data_pointer<pl::value_t<decltype({it})>>")).join(" && ")
     };
     match guard {
         Guard::Given(pointer) => pointer.clone(),
@@ -75,13 +75,15 @@ fn condition(guard: &Guard) -> String {
     }
 }
 
-fn address(object: &str) -> String {
-    object.strip_prefix('*').map_or_else(|| format!("&{object}"), str::to_owned)
+/// A pointer may be `restrict`, which only a cast takes off.
+fn address(object: &str, ty: Option<&Type>) -> String {
+    let cast = if ty.is_some_and(|ty| ty.is_pointer() || *ty.plain() == Type::Unknown) { "(void *)" } else { "" };
+    object.strip_prefix('*').map_or_else(|| format!("{cast}&{object}"), str::to_owned)
 }
 
 fn base(place: &Place) -> String {
     match place.section.is_empty() {
-        true => address(&place.object),
+        true => address(&place.object, Some(&place.ty)),
         false if place.ty.element().is_some() => place.object.clone(),
         false => format!("&{}[0]", place.object),
     }
@@ -142,7 +144,7 @@ fn count(place: &Place, at: usize) -> String {
 fn data(place: &Place) -> String {
     let first = |depth| {
         let subscripts = place.section.iter().take(depth).map(|subscript| format!("[{}]", start(subscript))).join("");
-        address(&format!("{}{subscripts}", place.object))
+        address(&format!("{}{subscripts}", place.object), (0..depth).try_fold(&place.ty, |ty, _| ty.element()))
     };
     match run(place) {
         Some(0) => format!("{}, {}", first(0), size(place, 0)),

@@ -41,14 +41,15 @@ fn rebind(context: Context, rebinding: &Rebinding, body: &str) -> (String, (Kind
         let declaration = format!("auto &&{address} = {function}({lookup}, {host});");
         return (declaration, (Kind::Statement, format!("auto &{name} = {address};")));
     }
-    // C has no references. A pointer serves for an array that is only subscripted or passed on, and else a macro does.
+    // C has no references. A macro does as well, unless a member has the same name; an array then decays to a pointer.
     let follows = |prefix: &str| {
         body.match_indices(&name).any(|(at, _)| {
             body[..at].trim_end_matches([' ', '(']).ends_with(prefix) && !body[at + name.len()..].starts_with('[')
         })
     };
-    let is_pointer_enough = !(follows("&") || follows("sizeof") || body.contains("pragma"));
-    let (host, meaning) = if ty.is_pointer() && *through_pointer || ty.is_array() && is_pointer_enough {
+    let is_member_too = body.contains(&format!(".{name}")) || body.contains(&format!("->{name}"));
+    let decays = is_member_too && !(follows("&") || follows("sizeof") || body.contains("pragma"));
+    let (host, meaning) = if ty.is_pointer() && *through_pointer || ty.is_array() && decays {
         let host = if ty.is_array() { format!("&{host}[0]") } else { host.clone() };
         (host, (Kind::Statement, format!("__typeof__({address}) {name} = {address};")))
     } else {
