@@ -14,7 +14,10 @@ static int place(int i) { return i; }
 
 #pragma omp declare target
 int shift = 7;
-static int shifted(int i) { return i + shift; }
+static int shifted(int i) {
+#define PLUS_SHIFT(value) ((value) + shift)
+  return PLUS_SHIFT(i);
+}
 #pragma omp end declare target
 
 int main() {

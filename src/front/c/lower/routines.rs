@@ -118,7 +118,9 @@ impl<'t> Lowering<'t> {
     pub fn lower_pending(&mut self) {
         while let Some(Pending { routine, body }) = self.pending.pop() {
             let result = self.unit.routines[routine].result.clone();
-            let context = Context { code: Code::Routine, body: Some(body), result, ..Context::default() };
+            // Device code for C++ goes in at the top of the body, above any macros that the body defines.
+            let moved_to = Some(body.position());
+            let context = Context { code: Code::Routine, body: Some(body), moved_to, result, ..Context::default() };
             let definition = body.parent().unwrap_or(body);
             let is_certain = self.device_code.contains(&definition);
             let reached = self.device_code.len();
