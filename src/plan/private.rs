@@ -7,7 +7,7 @@ use super::build::{assign, compare, joined, method, replace_each, run};
 use super::duplicate::Duplicate;
 use super::nest::{Nest, sole};
 use crate::analysis::{Use, declared_in};
-use crate::ir::{BinaryOp, Construct, Expr, Loop, Privates, Reference, Stmt, StmtKind, Type, VariableId};
+use crate::ir::{BinaryOp, Construct, Expr, Layout, Loop, Privates, Reference, Stmt, StmtKind, Type, VariableId};
 
 impl Planner<'_> {
     /// Leaves only reductions in each construct's clauses. `with_indices` makes loop indices private too, which must wait
@@ -126,6 +126,13 @@ impl Planner<'_> {
             if id.is_some_and(|id| !self.needs_copy(id, body, is_first && !is_last)) {
                 continue;
             }
+            // A Fortran pointer is itself private, and its target is not.
+            if let Some(pointer) = id.filter(|&id| !is_first && !is_last && self.is_array_pointer(id)) {
+                let copy = self.shadow(pointer, self.ty(pointer).unqualified());
+                self.rename(body, pointer, copy);
+                before.push(Stmt::declare(copy, Expr::literal("{}")));
+                continue;
+            }
             let Some(copy) = self.duplicate(reference, (is_first || is_last).then_some("private")) else { continue };
             self.rename(body, copy.original, copy.variable);
             for reduction in &mut privates.reductions {
@@ -137,6 +144,10 @@ impl Planner<'_> {
             before.extend(if is_first { self.initialised(copy) } else { copy.declarations });
         }
         (before, after)
+    }
+
+    fn is_array_pointer(&self, id: VariableId) -> bool {
+        self.unit.variables[id].allocatable && self.ty(id).shape().is_some_and(|shape| shape.layout == Layout::Strided)
     }
 
     /// A copy that is never used, or a firstprivate one that is never changed, is as good as the original.
