@@ -6,9 +6,12 @@ static int counted(void) {
   return ++calls;
 }
 
+static _Atomic int visits;
+
 int run(int n, int *cells, long double wide, int (*choose)(int)) {
 #pragma acc parallel loop copy(cells[0:n])
   for (int i = 0; i < n; i++) {
+    visits++;                // expect: the `_Atomic` variable `visits`
     cells[i] = rand();       // expect: `rand` in device code
     cells[i] += wide;        // expect: `long double`
     cells[i] += choose(i);   // expect: a call through a pointer to a function

@@ -15,7 +15,7 @@ fn may_capture(name: &str) -> bool {
 }
 
 /// C's keywords, with C++'s for each.
-const KEYWORDS: [(&str, &str); 10] = [
+const KEYWORDS: [(&str, &str); 9] = [
     ("restrict", "__restrict__"),
     ("_Bool", "bool"),
     ("register", ""),
@@ -23,7 +23,6 @@ const KEYWORDS: [(&str, &str); 10] = [
     ("_Alignas", "alignas"),
     ("_Alignof", "alignof"),
     ("_Static_assert", "static_assert"),
-    ("_Atomic", "volatile"),
     ("typeof", "__typeof__"),
     ("__auto_type", "auto"),
 ];

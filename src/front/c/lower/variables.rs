@@ -62,7 +62,13 @@ impl<'t> Lowering<'t> {
             self.parses(part);
         }
         let ty = self.symbol_type(id);
-        if !self.is_c() && symbol.declaration.specifies("_Complex") {
+        if symbol.declaration.specifies("_Atomic") {
+            self.refuse(
+                node,
+                format!("the `_Atomic` variable `{}`", symbol.name),
+                "use a plain one under an `atomic` directive",
+            );
+        } else if !self.is_c() && symbol.declaration.specifies("_Complex") {
             self.refuse(node, format!("C's `_Complex`, which `{}` has in C++,", symbol.name), "use `std::complex`");
         } else if self.holds_long_double(&ty) {
             let what = format!("`long double`, which `{}` holds,", symbol.name);
