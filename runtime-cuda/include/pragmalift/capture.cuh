@@ -89,7 +89,7 @@ template <class Type> __device__ Type &use(Mapped<Type> &mapped) { return *mappe
 template <bool map_scalar, class Type> auto capture(int flags, const char *name, Type &variable) {
   using Plain = std::remove_cv_t<Type>;
   if constexpr (is_closure<Plain>::value) return on_device(variable, name);
-  else if constexpr (std::is_pointer_v<Plain>) return device_pointer(PL_ALLOCATE, name, variable);
+  else if constexpr (is_data_pointer<Plain>) return device_pointer(PL_ALLOCATE, name, variable);
   else if constexpr (std::is_empty_v<Plain> || (std::is_scalar_v<Plain> && !map_scalar)) return Plain(variable);
   else return Mapped<Type>{device_copy(std::is_const_v<Type> ? flags & ~PL_FROM : flags, name, &variable)};
 }

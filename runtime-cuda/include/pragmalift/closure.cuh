@@ -19,11 +19,20 @@ struct is_closure<T, decltype(void(std::declval<const T &>().pl_on_device()))> :
 // `Self` only puts the test off until the member that has it is called.
 template <class Self, class... T> using IfAnyClosure = std::enable_if_t<sizeof(Self) && (is_closure<T>::value || ...), int>;
 
-// The address of an object, whatever its class does with operator&.
-template <class T> const volatile void *bytes_of(T &object) { return __builtin_addressof(object); }
+// Compilers take `__restrict__` for a qualifier that no cast between pointers may add or drop.
+template <class To, class From> To *pointer_to(From *address) {
+  return reinterpret_cast<To *>(reinterpret_cast<size_t>(address));
+}
 
-template <class T>
-constexpr bool is_data_pointer = std::is_pointer_v<T> && !std::is_function_v<std::remove_pointer_t<T>>;
+// The address of an object, whatever its class does with operator&.
+template <class T> void *bytes_of(const T &object) { return pointer_to<void>(__builtin_addressof(object)); }
+
+// The standard traits do not see through `__restrict__`, which deducing a parameter by value does.
+template <class T, std::enable_if_t<!std::is_function_v<T>, int> = 0> T *as_data_pointer(T *);
+template <class T> using DataPointer = decltype(as_data_pointer(std::declval<T>()));
+
+template <class T, class = void> constexpr bool is_data_pointer = false;
+template <class T> constexpr bool is_data_pointer<T, std::void_t<DataPointer<T>>> = !std::is_array_v<T>;
 
 // A value as a kernel needs it: a pointer takes its target's device address where there is one, and a closure has all
 // of its captures treated so. Call it between pl_begin and pl_end.
@@ -31,7 +40,7 @@ template <class T> decltype(auto) on_device(const T &value, const char *name) {
   if constexpr (is_closure<T>::value) {
     return value.pl_on_device();
   } else if constexpr (is_data_pointer<T>) {
-    return static_cast<T>(pl_device_address(PL_MAY_BE_END, name, value));
+    return static_cast<DataPointer<T>>(pl_device_address(PL_MAY_BE_END, name, value));
   } else {
     return value;
   }
@@ -42,10 +51,10 @@ template <class T> decltype(auto) on_device(const T &value, const char *name) {
 template <class T> T &bound_on_device(T &variable, const char *name, int flags) {
   if constexpr (is_closure<T>::value || is_data_pointer<T>) {
     const auto copy = on_device(variable, name);
-    return *static_cast<T *>(pl_scratch(&copy, sizeof copy));
+    return *pointer_to<T>(pl_scratch(bytes_of(copy), sizeof copy));
   } else {
     const int allowed = std::is_const_v<T> ? PL_TO : flags;
-    return *static_cast<T *>(pl_map_implicitly(allowed, name, bytes_of(variable), sizeof(T)));
+    return *pointer_to<T>(pl_map_implicitly(allowed, name, bytes_of(variable), sizeof(T)));
   }
 }
 
@@ -65,7 +74,7 @@ template <class T> void move_to_device(const T &member) {
   if constexpr (is_closure<T>::value) {
     const T copy = member.pl_on_device();
     member.~T();
-    new (const_cast<void *>(bytes_of(member))) T(copy);
+    new (bytes_of(member)) T(copy);
   }
 }
 

@@ -12,7 +12,7 @@ template <class Type> Type &device_object(int flags, const char *name, Type &var
 
 // The same, but that a pointer stays on the host and takes its target's device address.
 template <class Type> decltype(auto) device_target(int flags, const char *name, Type &variable) {
-  if constexpr (std::is_pointer_v<Type>) return static_cast<std::remove_cv_t<Type>>(pl_device_address(flags, name, variable));
+  if constexpr (is_data_pointer<Type>) return static_cast<DataPointer<Type>>(pl_device_address(flags, name, variable));
   else return device_object(flags, name, variable);
 }
 

@@ -37,29 +37,46 @@ pub struct Search<'p, 't> {
     program: &'p Program<'t>,
     judge: Judge<'p, 't>,
     tracer: Tracer<'p, 't>,
+    /// Kept apart, because a tracer gives each origin only once.
+    field_tracer: Tracer<'p, 't>,
     reach: Reach<'t>,
     /// Code whose names are still to be read, and whether what it takes from outside comes from the host.
     pending: Vec<(Node<'t>, bool)>,
     /// Symbols that a type's declaration names.
     parts: Vec<SymbolId<'t>>,
     members_named: IndexSet<&'t str>,
+    functions_named: IndexSet<SymbolId<'t>>,
     operators: HashSet<String>,
 }
 
 impl<'p, 't> Search<'p, 't> {
     /// `marked` are the functions that a directive gives to the device.
     pub fn run(program: &'p Program<'t>, uses: &'p Uses<'t>, marked: &[SymbolId<'t>]) -> Reach<'t> {
-        let (judge, tracer) = (Judge::new(program), Tracer::new(program, uses));
-        let (reach, pending, parts, members_named, operators) = Default::default();
-        let mut search = Self { program, judge, tracer, reach, pending, parts, members_named, operators };
+        let (judge, tracer, field_tracer) =
+            (Judge::new(program), Tracer::new(program, uses), Tracer::new(program, uses));
+        let (reach, pending, parts, members_named, functions_named, operators) = Default::default();
+        let mut search = Self {
+            program,
+            judge,
+            tracer,
+            field_tracer,
+            reach,
+            pending,
+            parts,
+            members_named,
+            functions_named,
+            operators,
+        };
         search.seed(marked);
-        while !search.pending.is_empty() {
+        loop {
             while let Some((code, is_entry)) = search.pending.pop() {
                 search.read(code, is_entry);
             }
-            search.members_of_types();
+            search.take_callees();
+            if search.pending.is_empty() && search.parts.is_empty() {
+                return search.reach;
+            }
         }
-        search.reach
     }
 
     fn seed(&mut self, marked: &[SymbolId<'t>]) {
@@ -137,10 +154,10 @@ impl<'p, 't> Search<'p, 't> {
     fn named(&mut self, symbol: SymbolId<'t>, is_from_host: bool) {
         let program = self.program;
         match program.symbols[symbol].kind {
-            SymbolKind::Function => self.take_best(program.candidates(symbol), Fitness::Doubtful),
+            SymbolKind::Function => _ = self.functions_named.insert(symbol),
             SymbolKind::Class | SymbolKind::Enum | SymbolKind::Alias => self.trace(symbol, Arrival::Types),
             _ if is_from_host => self.trace(symbol, Arrival::Certain),
-            SymbolKind::Variable if program.is_member(symbol) => self.trace(symbol, Arrival::Possible),
+            SymbolKind::Variable if program.is_member(symbol) => self.trace_field(symbol),
             SymbolKind::Variable if !program.symbols.is_local(symbol) => self.trace(symbol, Arrival::Certain),
             _ => {}
         }
@@ -160,6 +177,15 @@ impl<'p, 't> Search<'p, 't> {
                     self.take_best(self.program.candidates(function), Fitness::Fit);
                 }
                 _ => {}
+            }
+        }
+    }
+
+    /// The types of a field are known from those of the object, but the lambdas in it are not.
+    fn trace_field(&mut self, field: SymbolId<'t>) {
+        for (origin, arrival) in self.field_tracer.trace(field, Arrival::Possible) {
+            if let (Origin::Lambda(lambda), Arrival::Possible) = (origin, arrival) {
+                self.lambda(lambda, arrival);
             }
         }
     }
@@ -205,13 +231,24 @@ impl<'p, 't> Search<'p, 't> {
         }
     }
 
-    /// Takes the members of the types held so far that the code read so far may use.
-    fn members_of_types(&mut self) {
+    /// Takes what the code read so far may call, given the types that are held so far.
+    fn take_callees(&mut self) {
         let program = self.program;
         while let Some(part) = self.parts.pop() {
             if program.symbols[part].kind.is_tag() || program.symbols[part].kind == SymbolKind::Alias {
                 self.trace(part, Arrival::Types);
             }
+        }
+        for function in self.functions_named.clone() {
+            let mut candidates = program.candidates(function);
+            // An overload for a class of which device code holds no value is not the one that is meant.
+            let is_viable = |&candidate: &SymbolId<'t>| {
+                self.parameter_classes(candidate).all(|class| self.reach.types.contains(&class))
+            };
+            if candidates.iter().any(is_viable) {
+                candidates.retain(is_viable);
+            }
+            self.take_best(candidates, Fitness::Doubtful);
         }
         for name in self.members_named.clone() {
             let mut members = program.members_named(name);
@@ -224,9 +261,13 @@ impl<'p, 't> Search<'p, 't> {
         for function in program.definitions(implied) {
             self.take_best(vec![function], Fitness::Fit);
         }
-        if self.pending.is_empty() && !self.parts.is_empty() {
-            self.members_of_types();
-        }
+    }
+
+    fn parameter_classes(&self, function: SymbolId<'t>) -> impl Iterator<Item = SymbolId<'t>> {
+        let (program, symbols) = (self.program, &self.program.symbols);
+        let named = symbols[function].parameters().into_iter().flat_map(|it| program.mentions(it.range()));
+        let types = named.filter_map(|mention| symbols[symbols.members_of(mention.symbol()?)?].owner);
+        types.filter(|&ty| symbols[ty].kind == SymbolKind::Class)
     }
 
     /// Whether the code read so far may call a function without naming it.
@@ -247,10 +288,7 @@ impl<'p, 't> Search<'p, 't> {
         is_used
             && match program.class_of(id) {
                 Some(class) => self.reach.types.contains(&class),
-                None => function.parameters().into_iter().flat_map(|it| program.mentions(it.range())).any(|mention| {
-                    let ty = mention.symbol().and_then(|ty| program.symbols[program.symbols.members_of(ty)?].owner);
-                    ty.is_some_and(|ty| self.reach.types.contains(&ty))
-                }),
+                None => self.parameter_classes(id).any(|class| self.reach.types.contains(&class)),
             }
     }
 }
