@@ -1,6 +1,7 @@
 // What generated kernels and launchers use. It stays light, since every translated file compiles it.
 #pragma once
 
+#include "pragmalift/allocator.cuh"
 #include "pragmalift/atomic.cuh"
 #include "pragmalift/capture.cuh"
 #include "pragmalift/complex.cuh"

@@ -230,7 +230,8 @@ impl Planner<'_> {
             stmts = self.strip_body(strips, &stripped, staging, stmts);
         }
         let mut setup = Vec::new();
-        for ((flat, loops), axis) in flats.into_iter().zip(&layout.axes).zip(AXES) {
+        // The grid covers x first, so a thread has most trips along the last axis: innermost, that loop can be unrolled.
+        for ((flat, loops), axis) in flats.into_iter().zip(&layout.axes).zip(AXES).rev() {
             let blocks = Takers::blocks(axis);
             stmts = vec![match strips.iter().find(|strip| strip.index == flat.variable) {
                 Some(strip) => each(strip.origin, blocks.share(self.iterations(&loops[0], strip.width), None), stmts),

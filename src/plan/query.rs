@@ -98,6 +98,7 @@ impl Planner<'_> {
                 self.device_setting(Setting { name: "pl_device_count", value: "pl_omp_get_num_devices()" })
             }
             "acc_on_device" => Expr { ty: Type::INT, ..pure("pl::on_device_type", arguments) },
+            _ if let Some(allocation) = allocation(name, arguments.clone(), &call.ty) => allocation,
             _ => {
                 let help = "call it before the region, and pass its result in";
                 self.diagnostics.push(Diagnostic::unsupported(call.span, format!("`{name}` in device code"), help));
@@ -110,4 +111,28 @@ impl Planner<'_> {
         self.settings.insert(setting);
         Expr { ty: Type::INT, ..Expr::literal(setting.name) }
     }
+}
+
+/// A call of one of OpenMP's allocator routines, as `pragmalift/allocator.cuh` has it.
+fn allocation(name: &str, mut arguments: Vec<Expr>, ty: &Type) -> Option<Expr> {
+    let function = match name {
+        "omp_init_allocator" => "pl::init_allocator",
+        "omp_destroy_allocator" => "(void)",
+        "omp_alloc" | "omp_aligned_alloc" => "pl::aligned_allocate",
+        "omp_calloc" | "omp_aligned_calloc" => "pl::aligned_zeroed",
+        "omp_free" => "pl::deallocate",
+        _ => return None,
+    };
+    if matches!(name, "omp_alloc" | "omp_calloc") {
+        arguments.insert(0, Expr::integer(1));
+    }
+    // C++ may leave out the allocator.
+    let wanted = match function {
+        "pl::aligned_allocate" => 3,
+        "pl::aligned_zeroed" => 4,
+        "pl::deallocate" => 2,
+        _ => 0,
+    };
+    arguments.extend((arguments.len() < wanted).then(|| Expr::integer(0)));
+    Some(Expr::library(function, Effect::Writes, arguments, ty.clone()))
 }

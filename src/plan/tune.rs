@@ -91,7 +91,7 @@ impl Planner<'_> {
         }
         self.prove(|planner, assumed| planner.has_separate_data(body, assumed)).ok()?;
         self.frame.has_points = true;
-        let count = if reads.iter().any(|read| !read.loops.is_empty()) { 8 } else { 4 };
+        let count = if reads.iter().any(|read| read.loops.len() > 1) { 8 } else { 4 };
         self.reason(format!(
             "each thread takes {count} values of {}, as neighbours read the same elements",
             self.name(counted.index)

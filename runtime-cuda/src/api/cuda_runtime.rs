@@ -169,9 +169,10 @@ export! {
 
     fn pl_cuda_free(address: usize) -> Status {
         if address == 0 {
-            return Status::SUCCESS;
+            return Status::SUCCESS; }
+        if !crate::emulator::in_kernel() {
+            streams::run_all(None);
         }
-        streams::run_all(None);
         report(|| memory::free(address).ok_or(Status::INVALID_VALUE))
     }
 

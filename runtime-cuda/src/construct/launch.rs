@@ -71,7 +71,8 @@ impl Construct {
         let table = device.table.lock();
         // Where data must be present, an absent array that happens to follow a present one has to stay an error.
         let may_be_end = flags.contains(Flags::MAY_BE_END) && !flags.contains(Flags::PRESENT);
-        let ended = || table.holding(pointer - 1).filter(|_| may_be_end);
+        // Nobody keeps an end pointer to a scalar, but an absent array may well follow one.
+        let ended = || table.holding(pointer - 1).filter(|mapping| may_be_end && mapping.host.bytes > size_of::<u64>());
         let target = self.target_of(pointer, &table, outer).or_else(ended);
         self.shares_memory |= target.is_none();
         match target {
