@@ -26,6 +26,9 @@ pub struct Unit {
     pub consumed: Vec<Quote>,
     /// Text that gfortran must not see, such as the locality of `do concurrent`, which it takes only from version 15.
     pub erased: Vec<Span>,
+    /// A constant for each Fortran module to declare, above its `contains`. Its name changes with anything that other
+    /// files may compile into their kernels, so that the `.mod` file changes and a build compiles them again.
+    pub stamps: Vec<(Span, String)>,
     /// Fortran module summaries, by file name.
     pub summaries: Vec<(std::path::PathBuf, Vec<u8>)>,
     /// Where Fortran variables whose device copies follow them are allocated, freed or left behind by a return.
@@ -48,6 +51,7 @@ impl Unit {
             sites,
             consumed,
             erased: Vec::new(),
+            stamps: Vec::new(),
             summaries,
             allocations,
             adaptations,

@@ -2,6 +2,7 @@
 
 mod lower;
 mod scope;
+mod stamp;
 mod summary;
 mod syntax;
 
@@ -30,6 +31,7 @@ pub fn read(
             unit.summaries = nodes.iter().filter_map(|node| summary::write(node, defaults, sources)).collect();
             let mut load = |module: &str| summary::read(module, main, &options.fortran, workspace, sources);
             let scopes = scope::Scopes::new(&nodes, defaults, &mut load);
+            unit.stamps = stamp::stamps(&scopes, main);
             lower::lower(scopes, options, sources, &mut unit, diagnostics);
         }
         Err(error) => diagnostics.push(error),

@@ -171,6 +171,17 @@ fn a_summary_carries_bodies_with_their_lines() {
 }
 
 #[test]
+fn a_module_is_stamped_with_what_callers_may_inline() {
+    let stamp = |device: &str, host: &str| {
+        let source =
+            format!("module m\ncontains\nsubroutine s(x)\n{device}\nend\nsubroutine t\nread *, {host}\nend\nend\n");
+        Files::default().with("m.f90", source).translate("m.f90").edits.remove(0).text
+    };
+    assert_eq!(stamp("x = 1", "a"), stamp("x = 1 ! one", "b"));
+    assert_ne!(stamp("x = 1", "a"), stamp("x = 2", "a"));
+}
+
+#[test]
 fn circles_and_depth_are_errors() {
     assert!(program("integer, parameter :: a = b, b = a", "k = a").error("p.f90").contains("need one another"));
     assert!(program("include 'p.f90'", "").error("p.f90").contains("`include` goes over"));

@@ -24,6 +24,7 @@ pub fn edits(
     let layout = Layout::new(context);
     // The order of these lists is the order of insertions at one place.
     let mut declarations = imports(context, planned);
+    declarations.extend(stamps(context));
     let (mut closings, mut actions, mut exits, mut statements) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for directive in planned {
         let Some(function) = &directive.site.function else { continue };
@@ -95,6 +96,15 @@ fn imports(context: Context, planned: &[Planned]) -> Vec<Edit> {
     let mut lines = Lines::default();
     lines.statement("use pragmalift");
     places.into_iter().map(|place| Layout::new(context).insert_lines(place, &lines)).collect()
+}
+
+/// A translated tree has no use for them: its kernels are not made again.
+fn stamps(context: Context) -> impl Iterator<Item = Edit> {
+    context.unit.stamps.iter().filter(move |_| context.options.keep_host_path).map(move |(place, name)| {
+        let mut lines = Lines::default();
+        lines.statement(format!("integer, parameter, public :: {name} = 0"));
+        Layout::new(context).insert_lines(*place, &lines)
+    })
 }
 
 fn wrapping(context: Context, directive: &Planned) -> Result<Wrapping, Diagnostic> {

@@ -21,7 +21,8 @@ fn writable(data: Expr) -> Expr {
 
 /// nvcc gives a named scalar constant no address in device code.
 fn is_named_constant(expr: &Expr) -> bool {
-    matches!(&expr.kind, ExprKind::Literal(name) | ExprKind::Integer { spelling: Some(name), .. } if name.starts_with(char::is_alphabetic))
+    let (ExprKind::Literal(name) | ExprKind::Integer { spelling: Some(name), .. }) = &expr.kind else { return false };
+    name.starts_with(char::is_alphabetic) && name != "true" && name != "false"
 }
 
 impl Lowerer<'_> {
@@ -66,15 +67,14 @@ impl Lowerer<'_> {
             return if is_written && actual.ty.is_const() { writable(address_of(actual)) } else { address_of(actual) };
         }
         let needs_address = parameter.is_pointer() || is_written && parameter.is_reference();
+        let takes_address = parameter.is_reference() && wanted.is_arithmetic();
         let copy = match actual {
             _ if is_designator(&actual) && !(is_written && actual.ty.is_const()) && stored(&actual.ty) == *wanted => {
                 return actual;
             }
             _ if text_length(wanted).is_some() => self.converted(Expr { ty: Type::Unknown, ..actual }, wanted),
             _ if is_text(wanted) => return actual,
-            _ if is_designator(&actual)
-                || is_named_constant(&actual) && (needs_address || parameter.is_reference()) =>
-            {
+            _ if is_designator(&actual) || is_named_constant(&actual) && (needs_address || takes_address) => {
                 actual.cast(wanted.clone())
             }
             _ if needs_address => self.converted(actual, wanted),

@@ -76,7 +76,7 @@ impl Lowerer<'_> {
 
     /// The elements of a constant list of integers.
     pub(super) fn constant_integers(&mut self, term: &Term) -> Lowered<Vec<i64>> {
-        let elements = self.list(term)?.len() as i64;
+        let elements = self.collecting(|this| this.list(term))?.1.len() as i64;
         let each = (0..elements)
             .map(|place| self.evaluated(term.span, |this| Ok(this.value(term)?.at(&[Expr::integer(place)]))));
         each.filter_map_ok(|(value, _)| value.integer()).collect()

@@ -7,11 +7,17 @@ use super::{Lowered, Lowerer};
 use crate::directive::{Association, Directive};
 use crate::front::fortran::syntax::{Iteration, Kind};
 use crate::front::nest;
-use crate::ir::{Construct, Independence, Quote, Reduction, Stmt, StmtKind};
+use crate::ir::{Construct, DataAction, HostAction, HostDirective, Independence, Quote, Reduction, Stmt, StmtKind};
 use crate::report::Diagnostic;
 
 fn is_construct(stmt: &Stmt, wanted: impl Fn(&Construct) -> bool) -> bool {
     matches!(&stmt.kind, StmtKind::Construct { construct, .. } if wanted(construct))
+}
+
+/// Whatever a routine can name is on the device already.
+fn only_asserts_presence(directive: &HostDirective) -> bool {
+    matches!(directive.action, HostAction::Data)
+        && directive.data.iter().all(|clause| matches!(clause.action, DataAction::Map(mapping) if mapping.present))
 }
 
 /// A `section` directive lasts until the next one.
@@ -65,6 +71,9 @@ impl Lowerer<'_> {
         match self.directive(line, governed.end)? {
             Directive::Device(constructs) => self.constructs(constructs, governed),
             Directive::Nothing => Ok(self.statements(governed.body)),
+            Directive::Host(directive, _) if self.frame.routine.is_some() && only_asserts_presence(&directive) => {
+                Ok(self.statements(governed.body))
+            }
             _ => Err(Diagnostic::unsupported(
                 line.quote.span,
                 format!("`{}` in device code", outline.name),

@@ -68,8 +68,9 @@ impl Lowerer<'_> {
             return Ok(runtime_constant(name));
         }
         let symbol = self.scopes.resolve(self.scope, name, span)?;
+        let never_changes = self.never_changes(symbol);
         match &self.scopes[symbol] {
-            own if own.has(Attribute::Parameter) => self.named_constant(symbol, span),
+            own if own.has(Attribute::Parameter) || never_changes => self.named_constant(symbol, span),
             own if own.is_callable() => {
                 Err(refused(span, format!("the procedure `{name}` as data"), "call it by its name"))
             }

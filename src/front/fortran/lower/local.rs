@@ -5,7 +5,7 @@ use super::value::{Extent, Value, braced};
 use super::{Lowered, Lowerer, refused};
 use crate::front::fortran::scope::SymbolId;
 use crate::front::fortran::syntax::Attribute;
-use crate::ir::{Dimension, Effect, Expr, Intent, Layout, Namer, Stmt, Storage, Type, Variable, VariableId};
+use crate::ir::{Dimension, Effect, Expr, Intent, Layout, Namer, Stmt, StmtKind, Storage, Type, Variable, VariableId};
 
 /// The type of an array that a declaration gives memory.
 pub fn held_array(element: Type, dimensions: Vec<Dimension>) -> Type {
@@ -65,17 +65,12 @@ impl Lowerer<'_> {
             _ => held_array(element, dimensions),
         };
         let is_automatic = matches!(&ty, Type::Shaped(shape) if shape.layout != Layout::Fixed);
-        let is_saved = raw.is_none() && !is_automatic && self.scopes.is_saved(symbol);
-        if is_saved && (own.initial.is_none() || self.may_define(self.scopes.unit_of(own.scope), &own.name)) {
+        if raw.is_none() && !is_automatic && self.scopes.is_saved(symbol) {
             return self.saved_variable(symbol, ty);
         }
         let initial = match raw {
             Some(raw) => Some(view_of(raw, &ty)),
             None if own.is_indirect() => Some(braced("", Vec::new(), ty.clone())),
-            // A saved variable that nothing changes is a constant.
-            None if is_saved => {
-                Some(self.named_constant(symbol, own.span).map(|constant| self.converted(constant, &ty))?)
-            }
             None => None,
         };
         let is_held = initial.is_none();
@@ -85,6 +80,30 @@ impl Lowerer<'_> {
             self.initialise(self.unit.use_of(id))?;
         }
         Ok(id)
+    }
+
+    /// The innermost scope's declarations: arrays as their bounds need one another, then scalars in the user's order.
+    pub(super) fn close_prologue(&mut self) -> Vec<Stmt> {
+        let mut prologue = self.frame.prologues.pop().map(|prologue| prologue.1).unwrap_or_default();
+        prologue.sort_by_key(|stmt| match stmt.kind {
+            StmtKind::Declare { variable, initial: None } if self.unit.variables[variable].ty.is_arithmetic() => {
+                Some(stmt.span)
+            }
+            _ => None,
+        });
+        prologue
+    }
+
+    /// Whether it is a routine's saved variable that nothing changes, and so a constant.
+    pub(super) fn never_changes(&mut self, symbol: SymbolId) -> bool {
+        let own = self.scopes[symbol].clone();
+        let unit = self.scopes.unit_of(own.scope);
+        let is_plain = own.initial.is_some()
+            && !own.is_indirect()
+            && !own.has(Attribute::Target)
+            && !own.equivalenced
+            && own.common.is_none();
+        is_plain && self.frame.routine == Some(unit) && !self.may_define(unit, &own.name)
     }
 
     /// Refers to one copy in device memory, which all threads share and the host never sees.

@@ -170,7 +170,7 @@ impl Lowerer<'_> {
             Ok(())
         })?;
         body.extend(node.end.iter().chain(&node.branches).filter_map(|last| last.label).map(super::jump::label));
-        body.splice(..0, self.frame.prologues.pop().into_iter().flat_map(|prologue| prologue.1));
+        body.splice(..0, self.close_prologue());
         self.finish_body(&mut body)?;
         if let Some(result) = self.frame.result.clone() {
             end_with_result(&mut body, result);

@@ -118,8 +118,8 @@ impl Lowerer<'_> {
                 let scope = self.scopes.opened_by(node).unwrap_or(self.scope);
                 self.frame.prologues.push((scope, Vec::new()));
                 let body = self.in_scope(scope, |this| this.statements(&node.body));
-                let prologue = self.frame.prologues.pop().into_iter().flat_map(|prologue| prologue.1);
-                self.emit(Stmt::new(StmtKind::Block(prologue.chain(body).collect())));
+                let prologue = self.close_prologue();
+                self.emit(Stmt::new(StmtKind::Block([prologue, body].concat())));
                 Ok(())
             }
             _ => {

@@ -71,10 +71,11 @@ impl Lowerer<'_> {
                 "fill the array first, then assign a section of it",
             ));
         }
-        let mut counts = self.list(call.required(1)?)?;
-        if let Ok(constant) = self.constant_integers(call.required(1)?) {
-            counts = constant.into_iter().map(Expr::integer).collect();
-        }
+        let shape = call.required(1)?;
+        let counts = match self.constant_integers(shape) {
+            Ok(constant) => constant.into_iter().map(Expr::integer).collect(),
+            Err(_) => self.list(shape)?,
+        };
         let natural: Vec<usize> = (0..counts.len()).collect();
         let given = call.optional("order").map(|order| self.constant_integers(order)).transpose()?;
         let order = given
