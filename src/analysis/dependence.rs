@@ -4,7 +4,7 @@ use super::affine::Affine;
 use super::alias::{Aliasing, Overlap};
 use super::subscripts::{Selector, Sweep, Touch, Touches};
 use super::{Facts, Reach, Use, Variables, declared_in, ends_early};
-use crate::ir::{Expr, Loop, ReductionOperator, Stmt, VariableId};
+use crate::ir::{Layout,Expr, Loop, ReductionOperator, Stmt, VariableId};
 
 /// What must be done for the iterations to be independent.
 #[derive(Default)]
@@ -102,7 +102,8 @@ impl Facts<'_> {
             .collect();
         for written in shared.iter().filter(|touch| touch.access.usage.writes()) {
             let Some(first) = written.access.place else { return Some(Dependence::Call) };
-            for other in shared.iter().filter(|other| !(written.access.atomic && other.access.atomic)) {
+            let can_meet = |other: &Touch| !(written.access.atomic && other.access.atomic || first.ty.is_arithmetic() && reads_descriptor(other));
+for other in shared.iter().filter(|other| can_meet(other)) {
                 let pair = || (Box::new(first.clone()), Box::new(other.access.place.unwrap_or(first).clone()));
                 if other.access.root.is_none() {
                     let is_global = written.access.root.is_none_or(|root| !self.is_unreachable_from_routines(root));
@@ -125,6 +126,12 @@ impl Facts<'_> {
         let variable = &self.unit.variables[variable];
         variable.unaliased && matches!(variable.storage, crate::ir::Storage::Local | crate::ir::Storage::Parameter)
     }
+}
+
+/// Whether it only finds the elements of a Fortran array, through a descriptor that no store of a number changes.
+fn reads_descriptor(touch: &Touch) -> bool {
+    let shape = touch.access.place.and_then(|place| place.ty.shape());
+    touch.access.usage == Use::Read && shape.is_some_and(|shape| shape.layout == Layout::Descriptor)
 }
 
 /// Whether two touches with one root never meet in different iterations over `index`.

@@ -91,8 +91,9 @@ template <class T> PL_FORTRAN T ishftc(T i, int shift, int size = 8 * sizeof(T))
   return merge_bits(T(shiftl(field, left) | shiftr(field, size - left)), i, mask);
 }
 
-template <class T> PL_FORTRAN void mvbits(T from, int from_position, int length, T &to, int to_position) {
-  to = merge_bits(shiftl(shiftr(from, from_position), to_position), to, shiftl(maskr<T>(length), to_position));
+// Gives the new value of `to`.
+template <class T> PL_FORTRAN T mvbits(T from, int from_position, int length, T to, int to_position) {
+  return merge_bits(shiftl(shiftr(from, from_position), to_position), to, shiftl(maskr<T>(length), to_position));
 }
 
 template <class T> PL_FORTRAN int popcnt(T i) {

@@ -1,6 +1,6 @@
 //! Assignment to scalars and arrays.
 
-use super::types::{classify, is_text};
+use super::types::{classify, is_text, text, text_length};
 use super::value::{Value, calls_routine, is_designator, varies};
 use super::{Lowered, Lowerer, invalid, refused};
 use crate::front::fortran::syntax::{Attribute, Term};
@@ -57,9 +57,14 @@ impl Lowerer<'_> {
     /// One scalar assignment, with the conversion that it implies.
     pub(super) fn store(&mut self, target: Expr, value: Expr) -> Stmt {
         let span = self.frame.quote.span;
-        let assignment = if is_text(&target.ty) {
-            Expr::library("pl::assign", Effect::Writes, vec![target, value], Type::Void)
-        } else {
+        let assignment = if text_length(&target.ty).is_some() {
+    let value = self.converted(value, &target.ty);
+    Expr::assign(target, value)
+} else if is_text(&target.ty) {
+    // Through a pure call, so that the value is seen to be only read.
+    let value = self.pure("pl::Substring", vec![value], text(None).constant());
+    Expr::library("pl::assign", Effect::Writes, vec![target, value], Type::Void)
+} else {
             let value = self.assignable(value, &target.ty);
             Expr::assign(target, value)
         };

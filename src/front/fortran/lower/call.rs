@@ -36,7 +36,7 @@ impl Lowerer<'_> {
 
     /// Makes the call for each element, unless it has been made already.
     pub(super) fn emit_call(&mut self, call: Value) {
-        if matches!(call.expr.kind, ExprKind::Call { .. }) {
+        if matches!(call.expr.kind, ExprKind::Call { .. } | ExprKind::Assign { .. }) {
             let sweep = self.sweep(&call.extents);
             self.emit_sweep(&sweep, vec![Stmt::evaluate(call.at(&sweep.positions)).at(call.expr.span)]);
         }

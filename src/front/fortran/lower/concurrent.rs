@@ -55,7 +55,9 @@ impl Lowerer<'_> {
             let mut nest = this.concurrent_nest(header, |this| this.iteration(node, header))?;
             if !is_governed && this.may_share_loops() {
                 let constructs = this.concurrent_constructs(header)?;
-                nest = crate::front::nest(constructs, &this.frame.quote, nest);
+                // OpenACC takes it for a `loop` directive, and OpenMP does not.
+let quote = if this.frame.is_openmp { this.undirected() } else { this.frame.quote.clone() };
+nest = crate::front::nest(constructs, &quote, nest);
             }
             this.frame.before.extend(nest);
             Ok(())

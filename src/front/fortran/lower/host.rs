@@ -203,7 +203,7 @@ impl Lowerer<'_> {
         };
         let mut body = Vec::new();
         if governed.outline.offloads {
-            self.frame.mode = Mode::Device;
+            (self.frame.mode, self.frame.is_openmp) = (Mode::Device, governed.line.model == Model::OpenMp);
             body = self.constructs(constructs, governed)?;
             self.finish_body(&mut body)?;
             let unlisted = unlisted_variables(&directive, &body, self.unit);

@@ -124,6 +124,8 @@ enum Mode {
 struct Frame {
     mode: Mode,
     routine: Option<ScopeId>,
+    /// The region is a `target` region.
+    is_openmp: bool,
     /// The statement that is being lowered.
     quote: Quote,
     /// What must run before that statement.

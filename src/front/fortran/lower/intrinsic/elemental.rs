@@ -5,7 +5,7 @@ use super::super::types::{classify, common_type, is, member, of_kind, part_type,
 use super::super::value::Value;
 use super::{Call, Lowered, Lowerer, Table, lists};
 use crate::front::fortran::syntax::Category;
-use crate::ir::{BinaryOp, Effect, Expr, Type, UnaryOp};
+use crate::ir::{BinaryOp, Expr, Type, UnaryOp};
 
 /// Those that the device library has under the same name.
 const SAME: &str = "acos acosh asin asinh atanh cos cosh erf erfc exp log log10 sin sinh sqrt tan tanh";
@@ -216,9 +216,7 @@ impl Lowerer<'_> {
                 });
                 return Some(test(relation(name), i, j));
             }
-            ("mvbits", [_, _, _, _, _]) => {
-                return Some(Expr::library("pl::mvbits", Effect::Writes, operands, Type::Void));
-            }
+            ("mvbits", [_, _, _, to, _]) => return Some(Expr::assign(to.clone(), self.pure("pl::mvbits", operands, own))),
             ("btest", [_, _]) => Type::Bool,
             ("popcnt" | "poppar" | "leadz" | "trailz", _) => Type::INT,
             _ if lists(HELPERS, name) || alike > 1 && operands.len() == 3 => own,
