@@ -5,6 +5,7 @@ use crate::ir::{
     BinaryOp, Callee, Construct, Effect, Expr, ExprKind, Intent, Layout, RoutineId, Stmt, StmtKind, Type, UnaryOp,
     VariableId,
 };
+use crate::source::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Use {
@@ -251,6 +252,13 @@ impl<'u, 'a> Collector<'u, 'a> {
             } else if !is_known {
                 self.unknown_argument(argument);
             } else {
+                // Lending a variable does not count as reading it, so a value that the callee needs is read here.
+                let is_needed = facts.unit.language == Language::Fortran
+                    && parameters().any(|(id, _)| facts.routines[id].keeps_parameter(position))
+                    && declared().any(|parameter| parameter.intent != Intent::Out);
+                if is_needed && writes && is_place(argument) && !argument.ty.is_array() {
+                    self.place(argument, Use::Read);
+                }
                 self.argument(argument, by_reference, writes);
                 if returns_way_in
                     && !writes

@@ -14,6 +14,8 @@ pub type Summaries = ArenaMap<RoutineId, Summary>;
 pub struct Summary {
     /// For each parameter, whether the caller's data may be written through it.
     written: Vec<bool>,
+    /// For each parameter, whether its value on entry may be read, or may be there still on return.
+    kept: Vec<bool>,
     /// It writes a global, a member or memory that cannot be named, or does I/O.
     pub writes_elsewhere: bool,
     pub reads_elsewhere: bool,
@@ -38,6 +40,10 @@ pub struct Traits {
 }
 
 impl Summary {
+    pub fn keeps_parameter(&self, position: usize) -> bool {
+        self.kept.get(position).copied().unwrap_or(false)
+    }
+
     pub fn writes_parameter(&self, position: usize) -> bool {
         self.written.get(position).copied().unwrap_or(false)
     }
@@ -88,10 +94,13 @@ impl Facts<'_> {
                     .map_or(ty.is_reference() && !ty.is_const(), |element| !element.is_const() || element.is_pointer())
             });
             let traits = Traits { level: declared_level, calls_other_files: true, ..Traits::default() };
-            return Summary { written: written.collect(), writes_elsewhere: true, reads_elsewhere: true, traits };
+            let kept = vec![true; routine.parameters.len()];
+            return Summary { written: written.collect(), kept, writes_elsewhere: true, reads_elsewhere: true, traits };
         };
 
-        let mut summary = Summary { written: vec![false; routine.parameters.len()], ..Summary::default() };
+        let flow = self.flow(body);
+        let kept = routine.parameters.iter().map(|id| flow.reads(*id) || !flow.set.contains(id)).collect();
+        let mut summary = Summary { written: vec![false; routine.parameters.len()], kept, ..Summary::default() };
         let locals = declared_in(body);
         for access in self.accesses(body).into_iter().filter(|access| access.usage != Use::Inquire) {
             let changes = access.usage.may_change();

@@ -4,7 +4,7 @@ use super::affine::Affine;
 use super::alias::{Aliasing, Overlap};
 use super::subscripts::{Selector, Sweep, Touch, Touches};
 use super::{Facts, Reach, Use, Variables, declared_in, ends_early};
-use crate::ir::{Layout,Expr, Loop, ReductionOperator, Stmt, VariableId};
+use crate::ir::{Expr, Layout, Loop, ReductionOperator, Stmt, VariableId};
 
 /// What must be done for the iterations to be independent.
 #[derive(Default)]
@@ -102,8 +102,10 @@ impl Facts<'_> {
             .collect();
         for written in shared.iter().filter(|touch| touch.access.usage.writes()) {
             let Some(first) = written.access.place else { return Some(Dependence::Call) };
-            let can_meet = |other: &Touch| !(written.access.atomic && other.access.atomic || first.ty.is_arithmetic() && reads_descriptor(other));
-for other in shared.iter().filter(|other| can_meet(other)) {
+            let can_meet = |other: &Touch| {
+                !(written.access.atomic && other.access.atomic || first.ty.is_arithmetic() && reads_descriptor(other))
+            };
+            for other in shared.iter().filter(|other| can_meet(other)) {
                 let pair = || (Box::new(first.clone()), Box::new(other.access.place.unwrap_or(first).clone()));
                 if other.access.root.is_none() {
                     let is_global = written.access.root.is_none_or(|root| !self.is_unreachable_from_routines(root));

@@ -2,7 +2,7 @@
 
 use la_arena::{Arena, Idx};
 
-use super::{Adaptations, Expr, ExprKind, HostDirective, Level, Quote, Stmt, Type};
+use super::{Adaptations, Expr, ExprKind, HostDirective, Level, Operand, Quote, Reference, Stmt, Type};
 use crate::source::{FileId, Language, Span};
 
 pub type VariableId = Idx<Variable>;
@@ -57,6 +57,13 @@ impl Unit {
             adaptations,
             quiet_runs: Vec::new(),
         }
+    }
+
+    /// An item of a variable list that names the whole variable.
+    pub fn reference_to(&self, variable: VariableId) -> Reference {
+        let Variable { name, span, .. } = &self.variables[variable];
+        let base = Operand { text: name.clone(), expr: Box::new(self.use_of(variable)) };
+        Reference { text: name.clone(), span: *span, base, section: Vec::new() }
     }
 
     /// An expression that names the variable.

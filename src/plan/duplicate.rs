@@ -31,9 +31,7 @@ impl Duplicate {
 impl Planner<'_> {
     /// A list item that names a whole variable.
     pub fn reference_to(&self, variable: VariableId) -> Reference {
-        let text = self.name(variable).to_owned();
-        let base = Operand { text: text.clone(), expr: Box::new(self.use_of(variable)) };
-        Reference { text, span: self.unit.variables[variable].span, base, section: Vec::new() }
+        self.unit.reference_to(variable)
     }
 
     /// The copy takes the original's name unless `suffix` is given, or unless it needs the original's bounds.

@@ -17,6 +17,7 @@ struct Substring {
 
   PL_FORTRAN Substring(const char *first, int count) : characters(const_cast<char *>(first)), length(count < 0 ? 0 : count) {}
   template <int Length> PL_FORTRAN Substring(const Text<Length> &text) : Substring(text.characters, Length) {}
+  template <int Length> PL_FORTRAN Substring(const Text<Length> *text) : Substring(*text) {}
   template <int Bytes> PL_FORTRAN Substring(const char (&literal)[Bytes]) : Substring(literal, Bytes - 1) {}
 
   PL_FORTRAN unsigned char operator[](int place) const { return place < length ? characters[place] : ' '; }

@@ -7,6 +7,9 @@ module fields
   contains
     procedure :: fill
   end type
+  type counter
+    integer :: total = 0
+  end type
   real(8), allocatable :: bias(:)
   integer, parameter :: n = 701, sizes(3) = [5, n, 9]
 contains
@@ -40,6 +43,14 @@ contains
     end do
   end subroutine
 
+  subroutine tally(hits, amount)
+    type(counter) :: hits
+    integer :: amount
+    if (amount < 0) amount = 0
+    !$omp atomic
+    hits%total = hits%total + amount
+  end subroutine
+
   subroutine bump(count, word)
     integer :: count
     character(*) :: word
@@ -52,6 +63,7 @@ program host_objects
   use fields
   implicit none
   type(field) :: f
+  type(counter) :: hits
   real(8) :: a(n,2), w(n), total
   real(8), target :: b(2*n)
   real(8), pointer :: odd(:)
@@ -101,5 +113,19 @@ program host_objects
   end do
   if (any(copies /= 'xyzx') .or. z /= 467*cmplx(2, 1)) error stop 'text'
   if (any(w /= [(int(sqrt(real(i))) + 1, i = 1, n)])) error stop 'an index after its loop'
+  count = 3
+  !$omp target map(from: w)
+  !$omp loop
+  do i = 1, n, 2
+    w(i) = 0
+  end do
+  w(2) = i
+  !$omp end target
+  !$omp target teams distribute parallel do
+  do i = 1, n
+    call tally(hits, count)
+  end do
+  if (w(2) /= n + 2) error stop 'the index of a loop construct'
+  if (hits%total /= 3*n) error stop 'arguments that a callee both reads and writes'
   print '(a)', 'ok'
 end program

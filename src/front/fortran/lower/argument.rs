@@ -1,8 +1,9 @@
 //! Actual arguments, in the form that their dummies take.
 
+use super::designator::lent_text;
 use super::local::view_of;
 use super::spelling::quoted;
-use super::types::{is_text, shaped, stored, text_length};
+use super::types::{is_text, shaped, stored, text, text_length};
 use super::value::{Gaps, Value, View, address_of, braced, extent, is_designator};
 use super::writes::is_writable;
 use super::{Lowered, Lowerer, invalid};
@@ -69,6 +70,7 @@ impl Lowerer<'_> {
         let needs_address = parameter.is_pointer() || is_written && parameter.is_reference();
         let takes_address = parameter.is_reference() && wanted.is_arithmetic();
         let copy = match actual {
+            _ if is_written && *wanted == text(None) => return lent_text(actual),
             _ if is_designator(&actual) && !(is_written && actual.ty.is_const()) && stored(&actual.ty) == *wanted => {
                 return actual;
             }

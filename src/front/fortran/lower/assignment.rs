@@ -58,13 +58,13 @@ impl Lowerer<'_> {
     pub(super) fn store(&mut self, target: Expr, value: Expr) -> Stmt {
         let span = self.frame.quote.span;
         let assignment = if text_length(&target.ty).is_some() {
-    let value = self.converted(value, &target.ty);
-    Expr::assign(target, value)
-} else if is_text(&target.ty) {
-    // Through a pure call, so that the value is seen to be only read.
-    let value = self.pure("pl::Substring", vec![value], text(None).constant());
-    Expr::library("pl::assign", Effect::Writes, vec![target, value], Type::Void)
-} else {
+            let value = self.converted(value, &target.ty);
+            Expr::assign(target, value)
+        } else if is_text(&target.ty) {
+            // Through a pure call, so that the value is seen to be only read.
+            let value = self.pure("pl::Substring", vec![value], text(None).constant());
+            Expr::library("pl::assign", Effect::Writes, vec![target, value], Type::Void)
+        } else {
             let value = self.assignable(value, &target.ty);
             Expr::assign(target, value)
         };

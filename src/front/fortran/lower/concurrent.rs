@@ -56,8 +56,8 @@ impl Lowerer<'_> {
             if !is_governed && this.may_share_loops() {
                 let constructs = this.concurrent_constructs(header)?;
                 // OpenACC takes it for a `loop` directive, and OpenMP does not.
-let quote = if this.frame.is_openmp { this.undirected() } else { this.frame.quote.clone() };
-nest = crate::front::nest(constructs, &quote, nest);
+                let quote = if this.frame.is_openmp { this.undirected() } else { this.frame.quote.clone() };
+                nest = crate::front::nest(constructs, &quote, nest);
             }
             this.frame.before.extend(nest);
             Ok(())

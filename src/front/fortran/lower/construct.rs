@@ -4,7 +4,7 @@ use super::concurrent::as_directive;
 use super::governed::{Governed, misplaced};
 use super::statement::scoped;
 use super::{Lowered, Lowerer};
-use crate::directive::{Association, Directive};
+use crate::directive::{Association, Directive, Model};
 use crate::front::fortran::syntax::{Iteration, Kind};
 use crate::front::nest;
 use crate::ir::{Construct, DataAction, HostAction, HostDirective, Independence, Quote, Reduction, Stmt, StmtKind};
@@ -87,6 +87,9 @@ impl Lowerer<'_> {
         let (quote, association) = (&governed.line.quote, &governed.outline.association);
         if let Some(Construct::Loop(schedule)) = constructs.last() {
             self.frame.indices.governed = schedule.collapsed.max(schedule.tile.len().saturating_sub(1)) + 1;
+            let is_lasting = governed.line.model == Model::OpenMp
+                && matches!(governed.outline.name.as_str(), "loop" | "simd" | "do simd");
+            self.frame.indices.lasting.extend(is_lasting.then_some(quote.span));
             self.take_in_concurrent(&mut constructs, governed, quote)?;
         }
         let mut body = self.statements(governed.body);

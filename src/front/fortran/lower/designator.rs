@@ -2,7 +2,9 @@
 
 use super::linear::trips;
 use super::types::{self, is_text, shaped, text};
-use super::value::{Extent, Gaps, Value, View, braced, element, extent, gaps_of, position, shape_of, stepping};
+use super::value::{
+    Extent, Gaps, Value, View, address_of, braced, element, extent, gaps_of, is_designator, position, stepping,
+};
 use super::{Lowered, Lowerer, invalid, refused};
 use crate::front::fortran::scope::{Found, ScopeKind, Symbol};
 use crate::front::fortran::syntax::{Argument, Attribute, Term, TermKind};
@@ -98,7 +100,7 @@ impl Lowerer<'_> {
             }
             _ => self.reference(base)?,
         };
-        match (shape_of(&value.expr), arguments) {
+        match (value.expr.ty.shape(), arguments) {
             (Some(shape), _) if shape.dimensions.len() == arguments.len() => self.subscripted(value, arguments),
             (Some(shape), _) => Err(invalid(span, format!("this array has rank {}", shape.dimensions.len()))),
             (None, [Argument { value: Term { kind: TermKind::Range(range), .. }, .. }]) if is_text(value.ty()) => {
@@ -111,7 +113,10 @@ impl Lowerer<'_> {
     fn substring(&mut self, whole: Value, range: &[Option<Term>; 3]) -> Lowered<Value> {
         let first = range[0].as_ref().map_or(Ok(Expr::integer(1)), |first| self.integer_scalar(first))?;
         let last = range[1].as_ref().map_or(Ok(length_of(&whole.expr)), |last| self.integer_scalar(last))?;
-        Ok(Value::array(self.pure("pl::substring", vec![whole.expr, first, last], text(None)), whole.extents))
+        Ok(Value::array(
+            self.pure("pl::substring", vec![lent_text(whole.expr), first, last], text(None)),
+            whole.extents,
+        ))
     }
 
     fn subscripted(&mut self, array: Value, arguments: &[Argument]) -> Lowered<Value> {
@@ -181,6 +186,12 @@ impl Lowerer<'_> {
         section.subscripts.push(subscript);
         Ok(())
     }
+}
+
+/// Text that may be assigned through a substring goes by its address, which shows the analysis that it may change.
+pub fn lent_text(text: Expr) -> Expr {
+    let is_variable = is_designator(&text) && !text.ty.is_const() && types::text_length(&text.ty).is_some();
+    if is_variable { address_of(text) } else { text }
 }
 
 pub fn length_of(text: &Expr) -> Expr {

@@ -8,7 +8,8 @@ use super::types::{is, unqualified};
 use super::value::calls_routine;
 use super::{Lowered, Lowerer, refused};
 use crate::front::fortran::syntax::{Category, Control, Iteration, Node, TypeSpec};
-use crate::ir::{BinaryOp, Expr, Loop, Stmt, StmtKind, Storage, Type, VariableId};
+use crate::ir::{BinaryOp, Construct, Expr, Loop, Privates, Schedule, Stmt, StmtKind, Storage, Type, Unit, VariableId};
+use crate::source::Span;
 
 /// Finds the `do` variables that mean nothing outside their loops.
 #[derive(Default)]
@@ -20,6 +21,12 @@ pub struct Indices {
     counters: HashMap<(String, u8), VariableId>,
     /// How many of the loops to come a directive governs.
     pub governed: usize,
+    /// The directives whose indices are `lastprivate` without a clause.
+    pub lasting: HashSet<Span>,
+}
+
+fn first_loop(body: &[Stmt]) -> Option<&Loop> {
+    body.iter().find_map(|stmt| if let StmtKind::Loop(counted) = &stmt.kind { Some(&**counted) } else { None })
 }
 
 impl Indices {
@@ -30,14 +37,36 @@ impl Indices {
     }
 
     /// Has each loop declare its index where nothing else uses it.
-    pub fn finish(&self, body: &mut Vec<Stmt>) {
+    pub fn finish(&self, body: &mut Vec<Stmt>, unit: &Unit) {
         let is_own = |variable: &VariableId| self.counted.contains(variable) && !self.used_outside.contains(variable);
         body.retain(|stmt| !matches!(&stmt.kind, StmtKind::Declare { variable, .. } if is_own(variable)));
         for stmt in body {
             if let StmtKind::Loop(counted) = &mut stmt.kind {
                 counted.declares_index |= is_own(&counted.index);
             }
-            stmt.parts_mut().1.into_iter().for_each(|inner| self.finish(inner));
+            if let StmtKind::Construct { construct, quote, body } = &mut stmt.kind
+                && let Construct::Loop(schedule) = &mut **construct
+                && self.lasting.contains(&quote.span)
+            {
+                self.keep_last_values(schedule, body, unit);
+            }
+            stmt.parts_mut().1.into_iter().for_each(|inner| self.finish(inner, unit));
+        }
+    }
+
+    fn keep_last_values(&self, schedule: &mut Schedule, body: &[Stmt], unit: &Unit) {
+        let nest =
+            std::iter::successors(first_loop(body), |outer| first_loop(&outer.body)).take(schedule.collapsed + 1);
+        for index in nest.map(|counted| counted.index).filter(|index| self.used_outside.contains(index)) {
+            let Privates { private, lastprivate, linear, .. } = &mut schedule.privates;
+            if !private
+                .iter()
+                .chain(&*lastprivate)
+                .chain(linear.iter().map(|each| &each.0))
+                .any(|listed| listed.variable() == Some(index))
+            {
+                lastprivate.push(unit.reference_to(index));
+            }
         }
     }
 }

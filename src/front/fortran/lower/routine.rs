@@ -194,7 +194,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn finish_body(&mut self, body: &mut Vec<Stmt>) -> Lowered<()> {
-        self.frame.indices.finish(body);
+        self.frame.indices.finish(body, self.unit);
         self.frame.jumps.finish(body)?;
         let is_blank = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Comment { text, .. } if text.is_empty());
         body.drain(..body.iter().take_while(|stmt| is_blank(stmt)).count());

@@ -3,7 +3,9 @@
 use super::linear::minus;
 use super::value::Extent;
 use super::{Lowerer, Mode};
-use crate::ir::{BinaryOp, Construct, Expr, Independence, Level, Loop, Quote, Schedule, Stmt, StmtKind, Type, VariableId};
+use crate::ir::{
+    BinaryOp, Construct, Expr, Independence, Level, Loop, Quote, Schedule, Stmt, StmtKind, Type, VariableId,
+};
 use crate::source::Span;
 
 /// A loop for each dimension, fastest first.
@@ -54,11 +56,11 @@ impl Lowerer<'_> {
     }
 
     /// The quote of a loop that every gang or thread which meets it must run in full: it has no text.
-pub(super) fn undirected(&self) -> Quote {
-    Quote { text: String::new(), span: self.frame.quote.span }
-}
+    pub(super) fn undirected(&self) -> Quote {
+        Quote { text: String::new(), span: self.frame.quote.span }
+    }
 
-pub(super) fn emit_unproved(&mut self, mut nest: Vec<Stmt>, depth: usize) {
+    pub(super) fn emit_unproved(&mut self, mut nest: Vec<Stmt>, depth: usize) {
         if depth > 0 && self.may_share_loops() {
             let schedule =
                 Schedule { independence: Independence::Unproved, collapsed: depth - 1, ..Schedule::default() };

@@ -5,7 +5,7 @@
 
 use super::linear::{minus, plus, shifted, simplified, times};
 use super::types::{constant_if, unqualified};
-use crate::ir::{Callee, Effect, Expr, ExprKind, Layout, Part, Shape, Type, UnaryOp};
+use crate::ir::{Callee, Effect, Expr, ExprKind, Layout, Part, Type, UnaryOp};
 
 const POSITIONAL: &str = "@";
 
@@ -80,7 +80,7 @@ impl Value {
 
     /// Turns an expression of array type into its elements.
     pub fn expanded(self) -> Self {
-        let Some(shape) = shape_of(&self.expr) else { return self };
+        let Some(shape) = self.expr.ty.shape() else { return self };
         let extents: Vec<_> = (0..shape.dimensions.len()).map(|dimension| extent(&self.expr, dimension)).collect();
         let one = Expr::integer(1);
         let subscripts = extents.iter().enumerate().map(|(dimension, extent)| stepping(&extent.first, &one, dimension));
@@ -89,13 +89,9 @@ impl Value {
     }
 }
 
-pub fn shape_of(expr: &Expr) -> Option<&Shape> {
-    if let Type::Shaped(shape) = expr.ty.plain() { Some(shape) } else { None }
-}
-
 pub fn gaps_of(array: &Expr) -> Gaps {
     let is_pointer = matches!(unqualified(&array.ty), Type::Named { .. });
-    if is_pointer || shape_of(array).is_some_and(|shape| shape.layout == Layout::Strided) {
+    if is_pointer || array.ty.shape().is_some_and(|shape| shape.layout == Layout::Strided) {
         Gaps::Unknown
     } else {
         Gaps::None
@@ -103,7 +99,7 @@ pub fn gaps_of(array: &Expr) -> Gaps {
 }
 
 pub fn element(array: Expr, subscripts: Vec<Expr>) -> Expr {
-    let is_held = shape_of(&array).is_some_and(|shape| shape.layout == Layout::Fixed);
+    let is_held = array.ty.shape().is_some_and(|shape| shape.layout == Layout::Fixed);
     let (ty, span) =
         (constant_if(is_held && array.ty.is_const(), array.ty.element().cloned().unwrap_or_default()), array.span);
     Expr::new(ExprKind::Element { array: Box::new(array), subscripts }, ty).at(span)
@@ -121,7 +117,7 @@ fn is_steady(bound: &Expr) -> bool {
 
 /// The bounds of an array in one dimension.
 pub fn extent(array: &Expr, dimension: usize) -> Extent {
-    let declared = shape_of(array).and_then(|shape| shape.dimensions.get(dimension)).cloned().unwrap_or_default();
+    let declared = array.ty.shape().and_then(|shape| shape.dimensions.get(dimension)).cloned().unwrap_or_default();
     let [first, last] = [(declared.lower, "pl::lower"), (declared.upper, "pl::upper")].map(|(bound, inquiry)| {
         let ask = || {
             Expr::library(

@@ -216,7 +216,9 @@ impl Lowerer<'_> {
                 });
                 return Some(test(relation(name), i, j));
             }
-            ("mvbits", [_, _, _, to, _]) => return Some(Expr::assign(to.clone(), self.pure("pl::mvbits", operands, own))),
+            ("mvbits", [_, _, _, to, _]) => {
+                return Some(Expr::assign(to.clone(), self.pure("pl::mvbits", operands, own)));
+            }
             ("btest", [_, _]) => Type::Bool,
             ("popcnt" | "poppar" | "leadz" | "trailz", _) => Type::INT,
             _ if lists(HELPERS, name) || alike > 1 && operands.len() == 3 => own,
