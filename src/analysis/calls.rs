@@ -74,8 +74,10 @@ pub fn callees(expr: &Expr) -> &[RoutineId] {
 
 /// Whether the statement is a loop construct that names `gang`, or leaves its level open.
 pub fn is_gang_loop(stmt: &Stmt) -> bool {
-    matches!(&stmt.kind, StmtKind::Construct { construct, quote, .. }
-        if matches!(&**construct, Construct::Loop(schedule) if schedule.levels.gang.is_some() || schedule.levels.widest().is_none() && !schedule.workshare && !quote.text.is_empty()))
+    let StmtKind::Construct { construct, quote, .. } = &stmt.kind else { return false };
+    let Construct::Loop(schedule) = &**construct else { return false };
+    let is_open = schedule.levels.widest().is_none() && !schedule.workshare && !quote.text.is_empty();
+    schedule.levels.gang.is_some() || is_open && !schedule.is_sequential()
 }
 
 /// The name in a call of the device library.

@@ -119,6 +119,7 @@ static long total_by_parts(int rows[][COLUMNS], long *parts) {
     for (int c = 0; c < COLUMNS; c++) parts[r] += rows[r][c];
   }
   long total = 0;
+#pragma acc loop seq
   for (int r = 0; r < ROWS; r++) total += parts[ROWS - 1 - r];
   return total;
 }
