@@ -3,6 +3,9 @@
 #define PRAGMALIFT_EMULATOR_ACCESS_H
 
 #include <stddef.h>
+#include <stdlib.h>
+
+#include <new>
 
 #define PL_HOOK extern "C" __attribute__((weak, no_sanitize_address)) void
 #define PL_HOOKS(bytes)                                                                              \
@@ -19,6 +22,19 @@ PL_HOOK __asan_storeN_noabort(void *address, long bytes) { pl_emulator_check(add
 PL_HOOK __asan_handle_no_return() {}
 PL_HOOK __asan_before_dynamic_init(const void *) {}
 PL_HOOK __asan_after_dynamic_init() {}
+
+// What a kernel allocates is device memory, so this file's `malloc`, `new` and `new[]` report it.
+extern "C" void *pl_emulator_allocated(void *address, size_t bytes);
+
+PL_HOOK *pl_checked_new(size_t bytes) {
+  void *address = ::operator new(bytes, std::nothrow);
+  if (!address) std::__throw_bad_alloc();
+  return pl_emulator_allocated(address, bytes);
+}
+
+PL_HOOK *pl_checked_malloc(size_t bytes) { return pl_emulator_allocated(aligned_alloc(16, bytes), bytes); }
+
+__asm__(".set malloc, pl_checked_malloc\n.set _Znwm, pl_checked_new\n.set _Znam, pl_checked_new");
 
 #undef PL_HOOKS
 #undef PL_HOOK

@@ -43,6 +43,11 @@ export! {
         access::check(Span::new(address, bytes), if is_write { "wrote" } else { "read" });
     }
 
+    fn pl_emulator_allocated(address: usize, bytes: usize) -> usize {
+        access::note_allocation(Span::new(address, bytes));
+        address
+    }
+
     fn pl_emulator_trap(file: Text, line: c_int) {
         fail(Site::Line(file, line), "a kernel failed: it stopped itself with a trap");
     }

@@ -1,8 +1,11 @@
 //! Catches a kernel that reaches outside device memory. A build with `-gpu=memcheck` calls this before each access.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ffi::{c_int, c_void};
 use std::mem::ManuallyDrop;
+
+use parking_lot::Mutex;
 
 use super::memory;
 use super::stack::STACK_BYTES;
@@ -24,6 +27,21 @@ thread_local! {
     static REACH: ManuallyDrop<RefCell<Reach>> = const {
         ManuallyDrop::new(RefCell::new(Reach { site: Site::RUNTIME, memory: Vec::new(), statics: Vec::new() }))
     };
+}
+
+/// What kernels have allocated for themselves, by address. Freeing is not followed.
+static KERNEL_HEAP: Mutex<BTreeMap<usize, Span>> = Mutex::new(BTreeMap::new());
+
+pub fn note_allocation(span: Span) {
+    if super::in_kernel() && span.start != 0 {
+        let mut heap = KERNEL_HEAP.lock();
+        heap.extract_if(span.start..span.end(), |_, _| true).for_each(drop);
+        heap.insert(span.start, span);
+    }
+}
+
+fn is_in_kernel_heap(access: Span) -> bool {
+    KERNEL_HEAP.lock().range(..=access.start).next_back().is_some_and(|(_, span)| span.contains(access))
 }
 
 /// Starts a kernel from `site`, which may use the emulator's own `records`.
@@ -55,7 +73,7 @@ impl Reach {
     /// Where a forbidden access lands.
     fn fault(&mut self, access: Span) -> Option<String> {
         let is_in = |spans: &[Span]| spans.iter().any(|span| span.contains(access));
-        if is_in(&self.memory) {
+        if is_in(&self.memory) || is_in_kernel_heap(access) {
             return None;
         }
         if !is_in(&self.statics) {

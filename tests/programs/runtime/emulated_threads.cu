@@ -66,6 +66,15 @@ __global__ void hand_over(int *flag) {
     while (atomicCAS(flag, 1, 2) != 1) __nanosleep(10);
 }
 
+__global__ void own_heap(int *result) {
+  int *one = new int(3), *several = new int[4]{0, 0, 0, 4}, *raw = (int *)malloc(2 * sizeof(int));
+  for (int i = 0; i < 2; i++) raw[i] = several[*result + i];
+  *result = *one + raw[1];
+  delete one;
+  delete[] several;
+  free(raw);
+}
+
 int main() {
   const int count = 10007;
   double *values, *total;
@@ -97,6 +106,8 @@ int main() {
   cudaMemset(flag, 0, sizeof *flag);
   hand_over<<<1, 64>>>(flag);
   CHECK(fetch(flag) == 2);
+  own_heap<<<1, 1>>>(flag);
+  CHECK(fetch(flag) == 7);
 
   CHECK(cudaGetLastError() == cudaSuccess);
   warps<<<1, 1025>>>();
