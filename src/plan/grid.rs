@@ -168,7 +168,7 @@ impl Planner<'_> {
             };
             let value = match strips.iter().find(|strip| strip.index == counted.index) {
                 Some(strip) => {
-                    stmts.push(Stmt::declare(strip.origin, add(counted.first.clone(), block_start)));
+                    stmts.push(Stmt::declare(strip.origin, stepped(counted, block_start, 1)));
                     add(self.use_of(strip.origin), thread_index(axis))
                 }
                 None => stepped(counted, number, points.map_or(1, |points| points.count)),
@@ -253,6 +253,10 @@ pub fn stepped(counted: &Loop, number: Expr, scale: i64) -> Expr {
     let step = counted.step.as_integer().unwrap_or(1);
     let distance = multiply(number, Expr::integer(step.abs() * scale));
     match step > 0 {
+        // nvcc warns when a negative constant meets the unsigned thread numbers.
+        true if counted.first.as_integer().is_some_and(|first| first < 0) && distance.ty.plain() != &Type::LONG => {
+            add(counted.first.clone(), distance.cast(Type::INT))
+        }
         true => add(counted.first.clone(), distance),
         false if counted.first.as_integer() == Some(0) => Expr::unary(UnaryOp::Negate, distance),
         false => subtract(counted.first.clone(), distance),

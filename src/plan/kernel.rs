@@ -280,6 +280,7 @@ impl Planner<'_> {
             template_parameters: region.template_parameters.iter().map(|(declared, _)| declared.clone()).collect(),
             ..Function::default()
         };
+        self.drop_unused(&mut body);
         let own = extra.parameters(&self.frame);
         let captured: Vec<VariableId> = self
             .facts()

@@ -2,12 +2,12 @@
 
 use super::Planner;
 use super::build::{
-    assign, auto, class, dereference, index, listed, method, multiply, opaque, pure, run, thread_index,
+    assign, auto, class, dereference, index, listed, method, multiply, opaque, pure, replace_each, run, thread_index,
 };
 use super::gang::Stream;
 use super::query::Team;
 use super::reduction::scalar_type;
-use crate::analysis::{Use, Variables, declared_in};
+use crate::analysis::{Use, Variables, declared_in, mentions};
 use crate::ir::{Axis, Construct, Dimension, Expr, ExprKind, Group, Level, Stmt, StmtKind, Storage, Type, VariableId};
 use crate::report::Diagnostic;
 
@@ -120,12 +120,35 @@ impl Planner<'_> {
         arrays
     }
 
+    /// Drops the private copies that nothing turned out to use, which nvcc would warn of.
+    pub fn drop_unused(&self, body: &mut Vec<Stmt>) {
+        let mut used = Variables::new();
+        for stmt in body.iter() {
+            stmt.walk_exprs(&mut |expr| used.extend(expr.as_variable()));
+            stmt.walk(&mut |inner| {
+                if let StmtKind::Loop(counted) = &inner.kind
+                    && !counted.declares_index
+                {
+                    used.insert(counted.index);
+                }
+            });
+        }
+        let is_unused = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Declare { variable, initial: None } if !stmt.verbatim && !used.contains(&variable) && self.ty(variable).is_arithmetic());
+        replace_each(body, &is_unused, &mut |_| Vec::new());
+    }
+
     /// A declaration in code that a gang or a worker runs as one.
     pub fn declare_for_group(&mut self, mut stmt: Stmt, stream: &mut Stream) {
         let is_alias = self.facts().declares_alias(&stmt);
         let is_automatic = self.facts().is_automatic_array(&stmt);
         let StmtKind::Declare { variable, initial } = &mut stmt.kind else { return };
         let variable = *variable;
+        // `T *p = malloc(sizeof *p)` names the variable in a value that may have to be worked out ahead of it.
+        if let Some(value) = initial.take_if(|value| mentions(value, variable) && !is_alias) {
+            self.unit.variables[variable].ty = self.ty(variable).unqualified();
+            self.declare_for_group(Stmt::declare(variable, None), stream);
+            return self.group_statement(assign(self.use_of(variable), value), stream);
+        }
         if let Some(value) = initial {
             let as_written = value.clone();
             self.hoist_calls(value, stream);

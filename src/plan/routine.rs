@@ -72,6 +72,7 @@ impl Planner<'_> {
             ),
         };
         self.remark_on_windows(&windows);
+        self.drop_unused(&mut body);
         let bindings: Vec<Stmt> =
             globals.into_iter().filter_map(|global| self.bind_global(global, &mut body)).collect();
         let body = [bindings, body].concat();
