@@ -4,6 +4,7 @@ mod barriers;
 mod commands;
 mod drop_in;
 mod errors;
+mod generated;
 mod programs;
 mod project;
 mod refused;

@@ -1,0 +1,215 @@
+//! Random statements that are valid in their scope.
+
+use fastrand::Rng;
+
+use super::dialect::{Dialect, Header, Operator};
+use super::directives::Form;
+use super::scope::{ARRAYS, EXTENTS, INDICES, NO_DIMENSION, SHORT, Scope};
+
+/// Writes one region.
+pub struct Writer {
+    pub random: Rng,
+    pub dialect: Dialect,
+    pub form: Form,
+    pub lines: Vec<String>,
+    pub scalars: Vec<String>,
+    pub tables: Vec<(String, &'static str)>,
+    /// The histogram `h` is under a reduction, and otherwise under atomics.
+    pub reduces_histogram: bool,
+    /// How many more loops the region may have.
+    pub loops_left: usize,
+}
+
+impl Writer {
+    pub fn chance(&mut self, percent: u32) -> bool {
+        self.random.u32(..100) < percent
+    }
+
+    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.random.usize(..choices.len())].clone()
+    }
+
+    /// Now and then, where order is promised, a statement makes the dependence that the analysis must find.
+    fn strays(&mut self, scope: &Scope) -> bool {
+        scope.is_ordered && self.chance(6)
+    }
+
+    fn subscript(&mut self, scope: &Scope, place: usize, dimension: usize) -> String {
+        let fitting = scope.loops.iter().filter(|(_, along)| place != SHORT || *along == SHORT);
+        let indices: Vec<_> = fitting.map(|(index, _)| *index).collect();
+        let index = match scope.index_along(dimension) {
+            Some(index) if self.chance(70) => index,
+            _ if indices.is_empty() || self.chance(25) => "2",
+            _ => self.pick(&indices),
+        };
+        format!("{index}{}", self.pick(&["", "", "", " - 1", " + 1", " - 2", " + 2"]))
+    }
+
+    fn element(&mut self, scope: &Scope, which: usize) -> String {
+        let array = &scope.arrays[which];
+        let subscripts = [0, 1, 2].map(|place| match array.pinned[place] {
+            Some(index) if !self.strays(scope) => index.to_owned(),
+            _ => self.subscript(scope, place, array.place_of(place)),
+        });
+        self.dialect.element(ARRAYS[which], &subscripts)
+    }
+
+    fn operand(&mut self, scope: &Scope) -> String {
+        match self.random.u32(..10) {
+            0 if !scope.loops.is_empty() => self.dialect.widened(self.pick(&scope.loops).0),
+            1..=3 if !scope.readable.is_empty() => self.pick(&scope.readable),
+            4..=6 if !scope.tables.is_empty() => {
+                let (table, length) = self.pick(&scope.tables);
+                let at = self.subscript(scope, 0, 0);
+                self.dialect.element(&table, &[self.dialect.remainder(&at, length)])
+            }
+            _ if self.strays(scope) => self.pick(&["s1", "s2"]).to_owned(),
+            _ => {
+                let which = self.random.usize(..ARRAYS.len());
+                self.element(scope, which)
+            }
+        }
+    }
+
+    /// A value small enough that no sum of them overflows.
+    pub fn value(&mut self, scope: &Scope) -> String {
+        let (first, second) = (self.operand(scope), self.operand(scope));
+        let whole = match self.random.u32(..8) {
+            0 => format!("mix({first}, {second})"),
+            1 | 2 => format!("{first} * {second} + {}", self.dialect.number(1)),
+            3 => format!("{first} - {second} + {}", self.operand(scope)),
+            _ => format!("{first} + {} * {second}", self.dialect.number(3)),
+        };
+        self.dialect.remainder(&whole, &self.dialect.number(1009))
+    }
+
+    fn condition(&mut self, scope: &Scope) -> String {
+        let operand = self.operand(scope);
+        format!("{} {}", self.dialect.remainder(&operand, &self.dialect.number(3)), self.pick(&["== 0", "> 0"]))
+    }
+
+    /// Adds a loop to the scope; `is_rectangular` keeps its bounds free of other indices.
+    pub fn header(&mut self, scope: &mut Scope, is_rectangular: bool) -> Header {
+        let mut free = scope.free_dimensions();
+        if free.len() > 1 && self.chance(75) {
+            free.retain(|dimension| *dimension != NO_DIMENSION);
+        }
+        let (index, dimension) = (INDICES[scope.loops.len()], self.pick(&free));
+        let (mut low, mut high) = (self.pick(&["2", "2", "3"]).to_owned(), format!("{} + 1", EXTENTS[dimension]));
+        match self.random.u32(..10) {
+            0 if !is_rectangular && !scope.loops.is_empty() => low = self.pick(&scope.loops).0.to_owned(),
+            1 if !is_rectangular && !scope.loops.is_empty() => {
+                high += &format!(" - {}", self.dialect.remainder(self.pick(&scope.loops).0, "3"));
+            }
+            2 => high = "4".to_owned(),
+            _ => {}
+        }
+        scope.loops.push((index, dimension));
+        let step = self.pick(&[1, 1, 1, 1, 1, 1, 2, 3, -1, -2]);
+        let (first, last) = if step > 0 { (low, high) } else { (high, low) };
+        Header { index, first, last, step }
+    }
+
+    /// Gives the variables that the statements need private copies of.
+    pub fn body(&mut self, mut scope: Scope) -> Vec<String> {
+        let mut private = Vec::new();
+        let may_nest = |writer: &Self, scope: &Scope| writer.loops_left > 0 && !scope.free_dimensions().is_empty();
+        if may_nest(self, &scope) && self.chance(30) {
+            return self.nest(&scope);
+        }
+        for _ in 0..self.random.u32(1..=4) {
+            match self.random.u32(..20) {
+                0..=6 if may_nest(self, &scope) => private.extend(self.nest(&scope)),
+                7..=10 => private.push(self.temporary(&mut scope)),
+                11 | 12 if may_nest(self, &scope) && scope.loops.len() < 3 => private.push(self.table(&mut scope)),
+                13 => private.extend(self.branch(&scope)),
+                14 if !scope.loops.is_empty() => {
+                    let condition = self.condition(&scope);
+                    self.lines.push(format!("if ({condition}) {}", self.dialect.choose("continue;", "cycle")));
+                }
+                _ => self.effect(&scope),
+            }
+        }
+        self.effect(&scope);
+        private
+    }
+
+    fn branch(&mut self, scope: &Scope) -> Vec<String> {
+        let condition = if self.chance(25) { "n > m".to_owned() } else { self.condition(scope) };
+        self.lines.push(self.dialect.open_if(&condition));
+        let private = self.body(scope.clone());
+        if self.chance(40) {
+            self.lines.push(self.dialect.choose("} else {", "else").to_owned());
+            self.effect(scope);
+        }
+        self.lines.push(self.dialect.end("if"));
+        private
+    }
+
+    fn temporary(&mut self, scope: &mut Scope) -> String {
+        let (name, value) = (format!("t{}", self.scalars.len()), self.value(scope));
+        let line = match self.random.u32(..6) {
+            0 => self.dialect.choose(format!("put(&{name}, {value});"), format!("call put({name}, {value})")),
+            1 if !scope.loops.is_empty() => self.dialect.assign(&name, &format!("{} + n", self.pick(&scope.loops).0)),
+            _ => self.dialect.assign(&name, &value),
+        };
+        self.lines.push(line);
+        for list in [&mut self.scalars, &mut scope.readable, &mut scope.writable] {
+            list.push(name.clone());
+        }
+        name
+    }
+
+    /// A private array, and the loop that fills it.
+    fn table(&mut self, scope: &mut Scope) -> String {
+        let length = if scope.is_ordered || self.chance(50) { "40" } else { "p + 1" };
+        let table = (format!("u{}", self.tables.len()), length);
+        let header = Header { index: "v", first: "0".into(), last: format!("{length} - 1"), step: 1 };
+        self.share_filling(scope);
+        self.lines.push(self.dialect.open_loop(&header, true));
+        let value = format!("{} + v", self.value(scope));
+        self.lines.push(self.dialect.assign(&self.dialect.element(&table.0, &["v".into()]), &value));
+        self.lines.push(self.dialect.end("do"));
+        self.tables.push(table.clone());
+        scope.tables.push(table.clone());
+        if self.dialect.is_c() && length != "40" { format!("{}[0:{length}]", table.0) } else { table.0 }
+    }
+
+    /// A statement that changes something that outlives it.
+    fn effect(&mut self, scope: &Scope) {
+        let value = self.value(scope);
+        let writable: Vec<usize> = (0..ARRAYS.len()).filter(|which| scope.arrays[*which].is_writable).collect();
+        let line = match self.random.u32(..10) {
+            _ if self.strays(scope) => self.dialect.assign(self.pick(&["s1", "s2"]), &value),
+            0 | 1 if !scope.writable.is_empty() => self.dialect.assign(&self.pick(&scope.writable), &value),
+            2..=9 if !writable.is_empty() && self.chance(if scope.reduced.is_empty() { 95 } else { 55 }) => {
+                let which = self.pick(&writable);
+                self.dialect.assign(&self.element(scope, which), &value)
+            }
+            _ if !scope.reduced.is_empty() => {
+                let (scalar, operator) = self.pick(&scope.reduced);
+                self.dialect.accumulate(operator, &scalar, &value)
+            }
+            _ => self.count(scope, &value),
+        };
+        self.lines.push(line);
+    }
+
+    fn count(&mut self, scope: &Scope, value: &str) -> String {
+        let operand = self.operand(scope);
+        let bin = self.dialect.remainder(&operand, &self.dialect.number(4)) + " + 3";
+        if !self.reduces_histogram {
+            self.directive("atomic update");
+        }
+        self.dialect.accumulate(Operator::Sum, &self.dialect.element("h", &[bin]), &format!("({value})"))
+    }
+
+    pub fn cache(&mut self, scope: &Scope) {
+        let which = self.random.usize(..ARRAYS.len());
+        let window = [0, 1, 2].map(|place| match scope.index_along(scope.arrays[which].place_of(place)) {
+            Some(index) => self.dialect.around(index, self.pick(&[0, 1, 2, 2])),
+            None => self.dialect.around("2", 2),
+        });
+        self.directive(&format!("cache({})", self.dialect.element(ARRAYS[which], &window)));
+    }
+}
