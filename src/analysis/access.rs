@@ -252,6 +252,7 @@ impl<'u, 'a> Collector<'u, 'a> {
             } else if !is_known {
                 self.unknown_argument(argument);
             } else {
+                self.argument(argument, by_reference, writes);
                 // Lending a variable does not count as reading it, so a value that the callee needs is read here.
                 let is_needed = facts.unit.language == Language::Fortran
                     && parameters().any(|(id, _)| facts.routines[id].keeps_parameter(position))
@@ -259,7 +260,7 @@ impl<'u, 'a> Collector<'u, 'a> {
                 if is_needed && writes && is_place(argument) && !argument.ty.is_array() {
                     self.place(argument, Use::Read);
                 }
-                self.argument(argument, by_reference, writes);
+
                 if returns_way_in
                     && !writes
                     && is_place(argument)

@@ -1,8 +1,9 @@
 //! Whether accesses that start from different variables can meet.
 
-use super::subscripts::Touch;
+use super::subscripts::{Selector, Touch};
 use super::{Facts, Reach, Use, Variables};
-use crate::ir::{Layout, Stmt, StmtKind, VariableId};
+use crate::ir::{Layout, Stmt, StmtKind, Storage, Type};
+use crate::source::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Overlap {
@@ -60,37 +61,68 @@ impl Facts<'_> {
 
     /// For two touches with different roots.
     pub fn overlap(&self, first: &Touch, second: &Touch, aliasing: &Aliasing) -> Overlap {
-        let (Some(one), Some(other)) = (first.access.root, second.access.root) else { return Overlap::Maybe };
-        let variable = |id: VariableId| &self.unit.variables[id];
-        let hops = |touch: &Touch| touch.path.iter().filter(|step| step.follows_pointer).count();
-        // An object is reached by its own name, and not through a pointer, a reference or a Fortran view.
-        let is_object = |touch: &Touch, id| {
-            let ty = &variable(id).ty;
-            touch.access.reach == Reach::Own
-                && (aliasing.owned.contains(&id) || !ty.is_reference() && ty.shape().is_none())
+        let (Some(one), Some(other)) = (self.route(first, aliasing), self.route(second, aliasing)) else {
+            return Overlap::Maybe;
         };
-        let is_near = |touch: &Touch, id| hops(touch) <= usize::from(variable(id).ty.is_pointer());
-        let is_hidden = |touch: &Touch, id| {
-            let is_apart = variable(id).unaliased && is_near(touch, id)
-                || is_object(touch, id)
-                    && (aliasing.owned.contains(&id) || !variable(id).ty.is_array() && touch.path.is_empty());
-            is_apart && !aliasing.escaped.contains(&id)
-        };
-        let are_unaliased =
-            [(first, one), (second, other)].iter().all(|(touch, id)| variable(*id).unaliased && is_near(touch, *id));
-        if are_unaliased
-            || is_hidden(first, one)
-            || is_hidden(second, other)
-            || is_object(first, one) && is_object(second, other)
-        {
-            Overlap::Never
-        } else if [(first, one), (second, other)]
-            .iter()
-            .all(|(touch, id)| aliasing.testable.contains(id) && is_near(touch, *id))
-        {
-            Overlap::Testable
-        } else {
-            Overlap::Maybe
+        let is_apart = one.is_unaliased && other.is_unaliased
+            || one.is_object && other.is_object
+            || one.is_hidden_from(&other)
+            || other.is_hidden_from(&one)
+            || self.unit.language != Language::Fortran && differ_in_type(first, second);
+        match () {
+            () if is_apart => Overlap::Never,
+            () if one.is_testable && other.is_testable => Overlap::Testable,
+            () => Overlap::Maybe,
         }
     }
+
+    fn route(&self, touch: &Touch, aliasing: &Aliasing) -> Option<Route> {
+        let id = touch.access.root?;
+        let variable = &self.unit.variables[id];
+        let (ty, is_owned) = (&variable.ty, aliasing.owned.contains(&id));
+        let is_near = touch.path.iter().filter(|step| step.follows_pointer).count() <= usize::from(ty.is_pointer());
+        let is_object = touch.access.reach == Reach::Own && (is_owned || !ty.is_reference() && ty.shape().is_none());
+        let is_scalar = touch.access.place.is_none_or(|place| place.ty.is_arithmetic() || touch.path.is_empty())
+            && !ty.is_array()
+            && touch.path.iter().all(|step| matches!(step.selector, Selector::Member(_)));
+        let (is_unaliased, is_testable) = (variable.unaliased && is_near, aliasing.testable.contains(&id) && is_near);
+        Some(Route {
+            is_object,
+            is_unaliased,
+            is_testable,
+            is_hidden: (is_unaliased || is_object && (is_owned || is_scalar)) && !aliasing.escaped.contains(&id),
+            is_restricted_pointer: is_unaliased && ty.is_pointer() && !is_object,
+            is_set_by_host: is_testable && ty.is_pointer() && !is_object && variable.storage == Storage::Local,
+        })
+    }
+}
+
+/// How a touch gets to its memory.
+struct Route {
+    /// By the object's own name, and not through a pointer, a reference or a Fortran view.
+    is_object: bool,
+    is_unaliased: bool,
+    is_testable: bool,
+    /// No other name leads there.
+    is_hidden: bool,
+    is_restricted_pointer: bool,
+    /// Through a local pointer of the host's, which may be based on a restricted one.
+    is_set_by_host: bool,
+}
+
+impl Route {
+    fn is_hidden_from(&self, other: &Self) -> bool {
+        self.is_hidden && !(self.is_restricted_pointer && other.is_set_by_host)
+    }
+}
+
+/// C and C++ let no object be used both as a real number and as an integer wider than a character.
+fn differ_in_type(first: &Touch, second: &Touch) -> bool {
+    let [one, other] = [first, second].map(|touch| {
+        let is_exact = matches!(touch.access.usage, Use::Read | Use::Write | Use::Update);
+        touch.access.place.filter(|_| is_exact).map(|place| place.ty.plain())
+    });
+    let is_mixed =
+        |one, other| matches!((one, other), (Some(&Type::Float { .. }), Some(&Type::Integer { bits: 16.., .. })));
+    is_mixed(one, other) || is_mixed(other, one)
 }

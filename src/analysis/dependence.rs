@@ -4,7 +4,8 @@ use super::affine::Affine;
 use super::alias::{Aliasing, Overlap};
 use super::subscripts::{Selector, Sweep, Touch, Touches};
 use super::{Facts, Reach, Use, Variables, declared_in, ends_early};
-use crate::ir::{Expr, Layout, Loop, ReductionOperator, Stmt, VariableId};
+use crate::ir::{Expr, ExprKind, Layout, Loop, ReductionOperator, Stmt, Storage, Type, VariableId};
+use crate::source::Language;
 
 /// What must be done for the iterations to be independent.
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub struct Conditions {
     pub reductions: Vec<(VariableId, ReductionOperator)>,
     /// Scalars that carry a value from one iteration to another.
     pub carried: Vec<VariableId>,
+    /// The value that the index ends with is read later.
+    pub keeps_index: bool,
 }
 
 #[derive(Debug)]
@@ -73,19 +76,21 @@ impl Facts<'_> {
         if ends_early(&counted.body) {
             return Some(Dependence::EarlyExit);
         }
-        let touches = self.touches(&counted.body);
+        // Every thread evaluates the bounds, while others may be running their iterations.
+        let bounds = counted.bounds().map(|bound| Stmt::evaluate(bound.clone()));
+        let body = [&bounds[..], &counted.body].concat();
+        let touches = self.touches(&body);
         let sweep = Sweep::of(counted, &Default::default());
         let declared = declared_in(&counted.body);
         let is_private = |touch: &&Touch| {
-            touch.access.root.is_some_and(|root| {
-                own.contains(&root) && (touch.access.reach == Reach::Own || !touches.varying.contains(&root))
-                    || declared.contains(&root)
-                        && touch.access.reach == Reach::Own
-                        && (aliasing.owned.contains(&root)
-                            || touch.path.is_empty()
-                                && !self.unit.variables[root].ty.is_reference()
-                                && !self.unit.variables[root].ty.is_array())
-            })
+            let Some(root) = touch.access.root else { return false };
+            let ty = &self.unit.variables[root].ty;
+            let is_object =
+                aliasing.owned.contains(&root) || touch.path.is_empty() && !ty.is_reference() && !ty.is_array();
+            match touch.access.reach {
+                Reach::Own => own.contains(&root) || declared.contains(&root) && is_object,
+                _ => own.contains(&root) && !touches.varying.contains(&root),
+            }
         };
         // Reading a pointer is no use of what it points to.
         let is_fixed = |touch: &&Touch| {
@@ -116,7 +121,7 @@ impl Facts<'_> {
                     if self.overlap(written, other, aliasing) > assumed_absent {
                         return Some(Dependence::Alias(pair().0, pair().1));
                     }
-                } else if !are_apart(written, other, &sweep, &touches) {
+                } else if self.may_share_union(written, other) || !are_apart(written, other, &sweep, &touches) {
                     return Some(Dependence::Memory(pair().0, pair().1));
                 }
             }
@@ -124,9 +129,28 @@ impl Facts<'_> {
         None
     }
 
+    /// Whether the touches name different members of what may be a union. In C, every plain struct is a record.
+    fn may_share_union(&self, first: &Touch, second: &Touch) -> bool {
+        let members = |touch: &Touch| {
+            let mut names = Vec::new();
+            for inner in std::iter::successors(touch.access.place, |place| place.operands().first().copied()) {
+                let ExprKind::Member { object, name, arrow } = &inner.kind else { continue };
+                let ty = object.ty.element().filter(|_| *arrow).unwrap_or(&object.ty);
+                let is_spelt_union =
+                    matches!(ty.unqualified(), Type::Named { spelling, .. } if spelling.starts_with("union "));
+                if is_spelt_union || self.unit.language == Language::C && *ty.plain() == Type::Class {
+                    names.push(name.clone());
+                }
+            }
+            names
+        };
+        let (ones, others) = (members(first), members(second));
+        !ones.is_empty() && !others.is_empty() && ones != others
+    }
+
     fn is_unreachable_from_routines(&self, variable: VariableId) -> bool {
         let variable = &self.unit.variables[variable];
-        variable.unaliased && matches!(variable.storage, crate::ir::Storage::Local | crate::ir::Storage::Parameter)
+        variable.unaliased && matches!(variable.storage, Storage::Local | Storage::Parameter)
     }
 }
 

@@ -9,6 +9,7 @@ mod flow;
 mod scope;
 mod sharing;
 mod subscripts;
+mod temporaries;
 pub mod uniformity;
 mod update;
 

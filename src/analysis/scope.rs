@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::Facts;
-use crate::ir::{Expr, Stmt, StmtKind, VariableId};
+use crate::ir::{Construct, Expr, Stmt, StmtKind, Subscript, VariableId};
 
 /// The variables that the statements declare, at any depth.
 pub fn declared_in(stmts: &[Stmt]) -> IndexSet<VariableId> {
@@ -32,6 +32,11 @@ impl Facts<'_> {
                     StmtKind::Loop(counted) => used.extend([counted.index]),
                     StmtKind::Construct { construct, .. } => {
                         exprs.extend(construct.device_operands());
+                        if let Construct::Cache(windows) = &**construct {
+                            let bounds =
+                                windows.iter().flat_map(|window| &window.section).flat_map(Subscript::operands);
+                            exprs.extend(bounds.map(|bound| &*bound.expr));
+                        }
                         let reductions = construct.privates().into_iter().flat_map(|privates| &privates.reductions);
                         exprs.extend(reductions.map(|reduction| &*reduction.reference.base.expr));
                     }

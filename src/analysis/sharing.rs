@@ -3,9 +3,10 @@
 use super::affine::Affine;
 use super::{Access, Facts, Reach, Selector, Touch, Use, Variables};
 use crate::ir::{
-    Compute, DataAction, DataClause, Expr, ExprKind, ImplicitRule, Intent, Mapping, Reference, Stmt, Storage, Type,
-    UnaryOp, Variable, VariableId,
+    Compute, DataAction, DataClause, Expr, ExprKind, ImplicitRule, Intent, Mapping, Reference, Stmt, StmtKind, Storage,
+    Type, UnaryOp, Variable, VariableId,
 };
+use crate::source::Language;
 
 #[derive(Clone, Debug)]
 pub enum Sharing {
@@ -90,6 +91,17 @@ impl Environment<'_> {
 
 const FOUND: Mapping = Mapping { to: false, from: false, if_present: true, ..Mapping::TO_FROM };
 
+fn takes_address(body: &[Stmt], id: VariableId) -> bool {
+    let mut takes = false;
+    for stmt in body {
+        stmt.walk_exprs(&mut |expr| {
+            takes |=
+                matches!(&expr.kind, ExprKind::Unary(UnaryOp::AddressOf, place) if place.as_variable() == Some(id));
+        });
+    }
+    takes
+}
+
 impl Facts<'_> {
     /// `accesses` are those of `body`, and `is_read` tells whether the variable's value on entry may be read there.
     pub fn sharing(
@@ -155,28 +167,34 @@ impl Facts<'_> {
                 None => Sharing::Mapped(narrowed(Mapping::TO_FROM)),
             },
             _ => {
+                let is_kept = is_named || around.results.contains(&id) || !is_changed && takes_address(body, id);
+                let is_constant =
+                    variable.ty.is_const() && !variable.ty.is_reference() && variable.intent == Intent::Unstated;
+                let is_lent = mine().any(|access| access.usage == Use::Borrow);
                 let is_only_index = mine().all(|access| access.changed().is_none() || access.place.is_none());
-                let mut is_kept = is_named || around.results.contains(&id);
-                let is_its_address = |expr: &Expr| matches!(&expr.kind, ExprKind::Unary(UnaryOp::AddressOf, place) if place.as_variable() == Some(id));
-                body.iter()
-                    .for_each(|stmt| stmt.walk_exprs(&mut |expr| is_kept |= !is_changed && is_its_address(expr)));
+                let is_dead = variable.unread_by_host || is_only_index && self.is_private_index(id, body);
                 match mapping {
-                    _ if variable.ty.is_const()
-                        && !variable.ty.is_reference()
-                        && variable.intent == Intent::Unstated =>
-                    {
-                        Sharing::Value
-                    }
+                    _ if is_constant => Sharing::Value,
                     Some(mapping) if is_kept => Sharing::Mapped(narrowed(mapping)),
                     Some(mapping) if !is_changed && mapping.to && !mapping.present => Sharing::Current,
-                    Some(mapping) if is_read || !is_changed || !(is_only_index || variable.unread_by_host) => {
-                        Sharing::Mapped(narrowed(mapping))
-                    }
+                    _ if is_changed && is_read && (is_dead || is_lent) && self.is_temporary(id, body) => Sharing::Value,
+                    Some(mapping) if is_read || !is_changed || !is_dead => Sharing::Mapped(narrowed(mapping)),
                     _ if is_changed && !is_read => Sharing::Private,
                     _ => Sharing::Value,
                 }
             }
         }
+    }
+
+    /// Fortran makes every index private. In C that goes for the indices of inner loops, as in other compilers.
+    fn is_private_index(&self, id: VariableId, body: &[Stmt]) -> bool {
+        let is_over_it = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Loop(counted) if counted.index == id);
+        let holds_one = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Loop(counted) => counted.body.iter().any(|inner| inner.any(&is_over_it)),
+            StmtKind::Construct { quote, body, .. } => !quote.text.is_empty() && body.iter().any(is_over_it),
+            _ => false,
+        };
+        self.unit.language == Language::Fortran || body.iter().any(|stmt| stmt.any(&holds_one))
     }
 
     fn firstprivate(&self, variable: &Variable, reference: Option<&Reference>) -> Sharing {

@@ -98,6 +98,13 @@ pub struct Loop {
     pub body: Vec<Stmt>,
 }
 
+impl Loop {
+    /// Its first value, its limit and its step.
+    pub fn bounds(&self) -> [&Expr; 3] {
+        [&self.first, &self.limit, &self.step]
+    }
+}
+
 /// A statement's own expressions and its nested statement lists, by shared or by mutable reference.
 macro_rules! parts {
     ($kind:expr, $iter:ident, $($borrow:tt)+) => {

@@ -38,7 +38,7 @@ impl Planner<'_> {
             .filter(|_| !windows.is_empty() && !self.frame.has_workers && nest.schedule.lane_chunk.is_none())?;
         let strips = self
             .strip(&nest.loops, thread_index(Axis::X), width)
-            .filter(|_| nest.schedule.gang_chunk.is_none())
+            .filter(|_| nest.schedule.gang_chunk.is_none() && nest.schedule.levels.gang.unwrap_or(1) == 1)
             .map(|strip| Strips { each: vec![strip], block: vec![width] });
         let mut body = nest.body.clone();
         let staging = self.stage(&windows, strips.as_ref(), &mut body);

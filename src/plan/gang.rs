@@ -165,6 +165,9 @@ impl Planner<'_> {
             StmtKind::Construct { construct, .. } if matches!(**construct, Construct::Parallel { .. }) => {
                 self.start_team(stmt, stream)
             }
+            StmtKind::Loop(counted) if !counted.declares_index && !self.frame.registers.contains(&counted.index) => {
+                self.count_in_registers(stmt, stream)
+            }
             _ => self.compound(stmt, stream),
         }
     }
@@ -221,6 +224,17 @@ impl Planner<'_> {
             stream.stmts.push(assign(self.use_of(id), value));
             stream.hazard = if self.frame.deduced.contains(&id) { Hazard::BOTH } else { Hazard::default() };
         }
+    }
+
+    /// A loop whose index lives in memory, where each thread would step it.
+    fn count_in_registers(&mut self, mut stmt: Stmt, stream: &mut Stream) {
+        let StmtKind::Loop(counted) = &mut stmt.kind else { return };
+        let kept = counted.index;
+        let own = self.fresh_after(kept, "private", self.ty(kept).unqualified());
+        counted.index = own;
+        self.rename(&mut counted.body, kept, own);
+        let keep = assign(self.use_of(kept), self.use_of(own));
+        self.compound(block(vec![Stmt::declare(own, None), stmt, keep]), stream);
     }
 
     /// A statement that every thread must enter, though parts of it are not for every thread.
@@ -310,7 +324,7 @@ impl Planner<'_> {
         held
     }
 
-    fn is_group_call(&self, expr: &Expr) -> bool {
+    pub fn is_group_call(&self, expr: &Expr) -> bool {
         callees(expr).iter().any(|id| self.routines[*id].traits.level.is_some())
     }
 

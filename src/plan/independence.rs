@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Planner;
-use super::build::replace_each;
+use super::build::{assign, method, replace_each};
 use super::nest::{Nest, is_loop_construct};
 use super::private::perfect_chain;
 use crate::analysis::{Conditions, Dependence, Overlap, Use, Variables, declared_in, mentions};
@@ -51,12 +51,16 @@ impl Planner<'_> {
 
         replace_each(body, &is_loop_construct, &mut |stmt| {
             let Some(mut nest) = Nest::of(&stmt) else { return vec![stmt] };
-            match key(&nest).and_then(|key| verdicts.get(&key)?.as_ref()) {
-                Some(conditions) => self.add_clauses(&mut nest, conditions),
+            let conditions = match key(&nest).and_then(|key| verdicts.get(&key)?.as_ref()) {
+                Some(conditions) => conditions,
                 None if nest.schedule.workshare => return vec![for_one_thread(nest)],
                 None => return nest.into_sequential(),
-            }
-            vec![nest.into_stmt()]
+            };
+            self.add_clauses(&mut nest, conditions);
+            let final_index = nest.loops.first().filter(|_| conditions.keeps_index).map(|counted| {
+                assign(self.use_of(counted.index), method(self.iterations(counted, 1), "after", [])).at(nest.span)
+            });
+            std::iter::once(nest.into_stmt()).chain(final_index).collect()
         });
     }
 
@@ -95,53 +99,54 @@ impl Planner<'_> {
         let reduced = nest.schedule.privates.reductions.iter().filter_map(|reduction| reduction.reference.variable());
         let indices = nest.loops.iter().map(|counted| counted.index);
         let mut own: Variables = declared_in(&nest.before).into_iter().chain(reduced).chain(indices).collect();
-        let mut conditions = self.facts().scalar_conditions(&nest.body, &own, live);
-        let (flow, accesses) = (self.facts().flow(&nest.body), self.facts().accesses(&nest.body));
-        let set_innermost = self.set_by_rectangular_loops(nest);
-        let is_asserted = nest.schedule.independence == Independence::Asserted;
-
-        for id in std::mem::take(&mut conditions.carried) {
-            let is_read = accesses.iter().any(|access| access.root == Some(id) && access.usage != Use::Write);
-            if !flow.reads(id) && set_innermost.contains(&id) {
-                conditions.lastprivate.push(id);
-            } else if !is_asserted {
-                return Err(Dependence::Scalar(id));
-            } else if is_read && !flow.exposed.contains(&id) && around.implicitly_shared.contains(&id) {
-                conditions.private.push(id);
-            }
-        }
-        let is_atomic = |id: &VariableId| {
-            accesses.iter().any(|access| access.root == Some(*id) && access.atomic && access.usage.writes())
-        };
-        conditions.private.retain(|id| !is_atomic(id));
-        conditions.lastprivate.retain(|id| !is_atomic(id));
-        if is_asserted {
+        let mut conditions = self.scalars_of(nest, &own, live, around);
+        if nest.schedule.independence == Independence::Asserted {
             return Ok(conditions);
         }
+        let index = nest.loops[0].index;
+        if let Some(id) = conditions.carried.first().copied().or(nest.is_bounded_by(index).then_some(index)) {
+            return Err(Dependence::Scalar(id));
+        }
 
-        own.extend(
-            conditions
-                .private
-                .iter()
-                .chain(&conditions.lastprivate)
-                .chain(conditions.reductions.iter().map(|(id, _)| id)),
-        );
+        let found = conditions.reductions.iter().map(|(id, _)| id);
+        own.extend(conditions.private.iter().chain(&conditions.lastprivate).chain(found));
         let mut outermost = nest.clone();
         while outermost.loops.len() > 1 {
             outermost.close_last();
         }
         let counted = Loop { body: outermost.body, ..nest.loops[0].clone() };
-        if !nest.has_directive()
-            && !counted.declares_index
-            && live.contains(&counted.index)
-            && !around.implicitly_shared.contains(&counted.index)
-        {
-            conditions.lastprivate.push(counted.index);
-        }
+        conditions.keeps_index = !nest.has_directive() && !counted.declares_index && live.contains(&index);
         self.prove(|planner, assumed| {
             planner.facts().memory_dependence(&counted, &own, &planner.aliasing, assumed).map_or(Ok(()), Err)
         })?;
         Ok(conditions)
+    }
+
+    /// What the scalars that are not the nest's `own` need for its iterations to run in any order.
+    fn scalars_of(&self, nest: &Nest, own: &Variables, live: &Variables, around: &Surroundings) -> Conditions {
+        let mut conditions = self.facts().scalar_conditions(&nest.body, own, live);
+        let (flow, accesses) = (self.facts().flow(&nest.body), self.facts().accesses(&nest.body));
+        let set_innermost = self.set_by_rectangular_loops(nest);
+        let is_asserted = nest.schedule.independence == Independence::Asserted;
+        for id in std::mem::take(&mut conditions.carried) {
+            let is_read = accesses.iter().any(|access| access.root == Some(id) && access.usage != Use::Write);
+            if !flow.reads(id) && set_innermost.contains(&id) {
+                conditions.lastprivate.push(id);
+            } else if is_asserted && is_read && !flow.exposed.contains(&id) && around.implicitly_shared.contains(&id) {
+                conditions.private.push(id);
+            } else {
+                conditions.carried.push(id);
+            }
+        }
+        let is_atomic = |id: &VariableId| {
+            accesses.iter().any(|access| access.root == Some(*id) && access.atomic && access.usage.writes())
+        };
+        let Conditions { private, lastprivate, reductions, carried, .. } = &mut conditions;
+        for list in [private, lastprivate] {
+            carried.extend(list.extract_if(.., |id| is_atomic(id) || nest.is_bounded_by(*id)));
+        }
+        carried.extend(reductions.extract_if(.., |(id, _)| !is_asserted && nest.is_bounded_by(*id)).map(|(id, _)| id));
+        conditions
     }
 
     /// What every iteration sets, provided that the loops that are all of its body run at all.
@@ -150,8 +155,7 @@ impl Planner<'_> {
         let touches = self.facts().touches(&nest.body);
         let is_fixed =
             |bound| touches.is_invariant_expr(bound) && !nest.loops.iter().any(|outer| mentions(bound, outer.index));
-        let is_rectangular =
-            loops.iter().all(|counted| [&counted.first, &counted.limit, &counted.step].into_iter().all(is_fixed));
+        let is_rectangular = loops.iter().all(|counted| counted.bounds().into_iter().all(is_fixed));
         if is_rectangular { self.facts().flow(innermost).set } else { Variables::new() }
     }
 

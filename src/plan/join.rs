@@ -115,8 +115,7 @@ impl Planner<'_> {
         let is_fixed = |bound| {
             touches.is_invariant_expr(bound) && !outer.loops.iter().any(|counted| mentions(bound, counted.index))
         };
-        let is_rectangular =
-            inner.loops.iter().all(|counted| [&counted.first, &counted.limit, &counted.step].into_iter().all(is_fixed));
+        let is_rectangular = inner.loops.iter().all(|counted| counted.bounds().into_iter().all(is_fixed));
         let changed: Variables = facts.accesses(&inner.body).iter().filter_map(|access| access.changed()).collect();
         let owned = declared_in(&[&outer.before[..], prefix].concat());
         let is_own = |id| owned.contains(&id) || ours.private.iter().any(|reference| reference.variable() == Some(id));

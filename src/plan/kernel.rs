@@ -12,7 +12,7 @@ use super::reduction::{Accumulator, scalar_type};
 use super::region::Region;
 use super::split::{Kind, Piece};
 use super::{Function, Planner};
-use crate::analysis::{Sharing, Traits, Variables, declared_in, uniformity};
+use crate::analysis::{Access, Sharing, Traits, Variables, declared_in, uniformity};
 use crate::ir::{Construct, Expr, Form, Group, Level, Reduction, Stmt, Type, VariableId};
 use crate::source::Span;
 
@@ -39,7 +39,8 @@ impl Planner<'_> {
         let Piece { mut body, kind } = piece;
         let windows = windows_in(&body);
         let may_be_grid = self.may_be_grid(region, &body, kind);
-        self.assign_levels(&mut body, &self.room(region, kind, may_be_grid));
+        let room = Room { gang_private: self.scalars_of_gang(region, &body), ..self.room(region, kind, may_be_grid) };
+        self.assign_levels(&mut body, &room);
         let traits = self.facts().traits(&body);
         if may_be_grid {
             self.reduce_atomic_sums(region, &mut body);
@@ -118,6 +119,16 @@ impl Planner<'_> {
             && !traits.observes_gangs
             && !traits.observes_team
             && body.iter().rev().find_map(Nest::of).is_some_and(is_free)
+    }
+
+    /// The scalars in which a gang may keep a value from one iteration for another.
+    fn scalars_of_gang(&self, region: &Region, body: &[Stmt]) -> Variables {
+        let accesses = self.facts().accesses(body);
+        let changed: Variables = accesses.iter().filter(|access| !access.atomic).filter_map(Access::changed).collect();
+        let is_kept = |id: &VariableId| {
+            self.ty(*id).is_arithmetic() && !region.is_memory(*id) && !self.facts().is_temporary(*id, body)
+        };
+        changed.into_iter().filter(is_kept).collect()
     }
 
     fn room(&self, region: &Region, kind: Kind, is_whole_kernel: bool) -> Room {

@@ -3,7 +3,7 @@
 use super::Planner;
 use super::join::SHORT_LOOP;
 use super::nest::{Nest, constant_trips, is_loop_construct};
-use crate::analysis::{Affine, Use, Variables, declared_in};
+use crate::analysis::{Access, Affine, Use, Variables, declared_in};
 use crate::ir::{Construct, Level, Levels, ReductionOperator, Stmt, StmtKind, VariableId};
 
 /// What is left for the loops at one place.
@@ -23,7 +23,7 @@ pub struct Room {
     pub is_one_gang: bool,
     /// The loop at the top is all of the kernel's work, so each thread can stand for a gang.
     pub is_whole_kernel: bool,
-    /// Aggregates of which the threads of a gang share one copy.
+    /// Variables of which the threads of a gang share one copy.
     pub gang_private: Variables,
 }
 
@@ -84,13 +84,11 @@ impl Planner<'_> {
         let claimed = self.facts().traits(&nest.body);
         let inner_named = claimed.level.filter(|level| is_free(*level));
         let is_above_inner = |level| is_free(level) && inner_named < Some(level);
-        let shares_gang_data = !room.is_whole_kernel
-            && self.facts().accesses(&nest.body).iter().any(|access| {
-                access.usage.may_change()
-                    && access
-                        .root
-                        .is_some_and(|root| room.gang_private.contains(&root) && !nest.schedule.privates.reduces(root))
-            });
+        let own = declared_in(&[&nest.before[..], &nest.body].concat());
+        let is_gangs =
+            |id| room.gang_private.contains(&id) && !own.contains(&id) && !nest.schedule.privates.reduces(id);
+        let changes_gang_data = |access: &Access| access.usage.may_change() && access.root.is_some_and(is_gangs);
+        let shares_gang_data = !room.is_whole_kernel && self.facts().accesses(&nest.body).iter().any(changes_gang_data);
 
         let mut levels = Levels {
             gang: named.gang.filter(|dimension| is_free(Level::Gang) && *dimension <= room.gang_dimensions),

@@ -61,6 +61,7 @@ impl Planner<'_> {
         let facts = self.facts();
         let mut shared = Variables::new();
         let mut inside_threads = Variables::new();
+        let is_temporary = |id: &VariableId| !live.contains(id) && facts.is_temporary(*id, body);
         facts.with_liveness(body, live, &mut |stmt, live| {
             let (is_team, reductions) = match stmt.construct() {
                 Some(Construct::Loop(schedule)) if schedule.levels.worker || schedule.levels.vector => (
@@ -88,7 +89,7 @@ impl Planner<'_> {
                 !is_team && reductions.iter().any(|each| each.reference.variable() == Some(id) && self.is_simple(each))
             };
             for access in facts.accesses(whole) {
-                let is_seen = |id: &VariableId| live.contains(id) || access.atomic || is_team;
+                let is_seen = |id: &VariableId| access.atomic || is_team || live.contains(id) && !is_temporary(id);
                 shared.extend(access.changed().filter(|id| !own.contains(id) && is_seen(id) && !is_in_registers(*id)));
             }
             if stmt

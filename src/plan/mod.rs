@@ -14,6 +14,7 @@ mod contention;
 mod duplicate;
 mod gang;
 mod grid;
+mod hiding;
 pub mod host;
 mod independence;
 mod join;
@@ -140,6 +141,7 @@ pub fn plan(unit: &mut Unit, options: &Options, sources: &Sources, diagnostics: 
     }
     let routines = routine_ids.iter().filter_map(|id| Some((*id, planner.plan_routine(*id)?))).collect();
     let offers_scratch = routine_ids.iter().any(|id| planner.offers_scratch(*id));
+    planner.keep_values_between_regions();
     let regions = (0..planner.unit.sites.len())
         .map(|site| match planner.unit.sites[site].directive.action.clone() {
             HostAction::Compute(compute) => Some(planner.plan_region(site, *compute)),

@@ -7,8 +7,9 @@ use itertools::Itertools;
 
 use super::Planner;
 use super::build::{pure, scoped};
+use crate::analysis::mentions;
 use crate::ir::{
-    BinaryOp, Construct, Expr, ExprKind, Independence, Loop, Quote, Schedule, Stmt, StmtKind, Type, UnaryOp,
+    BinaryOp, Construct, Expr, ExprKind, Independence, Loop, Quote, Schedule, Stmt, StmtKind, Type, UnaryOp, VariableId,
 };
 use crate::source::Span;
 
@@ -116,6 +117,11 @@ impl Nest {
         let (construct, quote) = (Box::new(Construct::Loop(Box::new(self.schedule.clone()))), self.quote.clone());
         let span = self.span;
         Stmt::new(StmtKind::Construct { construct, quote, body: self.into_sequence() }).at(span)
+    }
+
+    /// Whether the bounds or the step of one of its loops name the variable.
+    pub fn is_bounded_by(&self, id: VariableId) -> bool {
+        self.loops.iter().flat_map(Loop::bounds).any(|bound| mentions(bound, id))
     }
 
     pub fn has_directive(&self) -> bool {

@@ -91,7 +91,9 @@ impl Planner<'_> {
     /// Several loops may declare one variable, so even a declared index gets a new one.
     fn own_index(&mut self, nest: &mut Nest, at: usize) {
         let index = nest.loops[at].index;
-        let own = self.shadow(index, self.ty(index).unqualified());
+        let ty = self.ty(index).unqualified();
+        let own =
+            if nest.is_bounded_by(index) { self.fresh_after(index, "private", ty) } else { self.shadow(index, ty) };
         (nest.loops[at].index, nest.loops[at].declares_index) = (own, true);
         self.rename(&mut nest.body, index, own);
     }

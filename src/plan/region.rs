@@ -103,6 +103,7 @@ impl Planner<'_> {
         region.template_parameters.extend(deduced.iter().map(|id| self.name_type_of(*id)));
 
         self.shape(&mut body, region.compute.form == Form::Kernels);
+        self.unhide(&mut body);
         self.privatise(&mut body, false);
         self.privatise_for_gangs(&mut region, &mut body);
         self.settle_sharing(&mut region, &body);
@@ -126,6 +127,25 @@ impl Planner<'_> {
         let preserved = self.preserved(&region, &original);
         let call = LauncherCall { name, template_arguments: template_arguments.collect(), arguments, preserved };
         RegionPlan { kernels: version.kernels, launcher, call, sharing }
+    }
+
+    /// A scalar that the host never reads must still come back if a region takes its value from the host.
+    pub fn keep_values_between_regions(&mut self) {
+        let mut read = Variables::new();
+        for site in &self.unit.sites {
+            let mut exposed = self.facts().flow(&site.body).exposed;
+            for stmt in &site.body {
+                stmt.walk(&mut |inner| {
+                    let private =
+                        inner.construct().and_then(Construct::privates).into_iter().flat_map(|each| &each.private);
+                    private.filter_map(Reference::variable).for_each(|id| _ = exposed.remove(&id));
+                });
+            }
+            let accesses = self.facts().accesses(&site.body);
+            let first_use = |id| accesses.iter().find(|access| access.root == Some(id)).map(|access| access.usage);
+            read.extend(exposed.into_iter().filter(|id| !matches!(first_use(*id), Some(Use::Write | Use::Borrow))));
+        }
+        read.into_iter().for_each(|id| self.unit.variables[id].unread_by_host = false);
     }
 
     fn open_region(&mut self, site: &Site, mut compute: Compute) -> (Region, Vec<Stmt>) {

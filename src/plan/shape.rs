@@ -122,9 +122,7 @@ impl Planner<'_> {
 
         let rectangular = (1..nest.loops.len()).find(|inner| {
             let counted = &nest.loops[*inner];
-            [&counted.first, &counted.limit, &counted.step]
-                .iter()
-                .any(|bound| nest.loops[..*inner].iter().any(|outer| mentions(bound, outer.index)))
+            counted.bounds().iter().any(|bound| nest.loops[..*inner].iter().any(|outer| mentions(bound, outer.index)))
         });
         let kept = match nest.schedule.independence {
             // Each loop needs its own proof; those that have one are joined again later.

@@ -5,10 +5,11 @@ use super::build::{
     add, assign, auto, barrier, builtin, collective, compare, group_object, method, multiply, pure, scoped,
     thread_index,
 };
-use super::gang::{Hazard, Stream};
+use super::gang::{Frame, Hazard, Stream};
 use super::nest::Nest;
 use super::query::Team;
 use super::reduction::Accumulator;
+use crate::analysis::{Access, Reach};
 use crate::ir::{
     Axis, BinaryOp, Builtin, Construct, Expr, Group, Loop, Operand, Privates, Reduction, Stmt, StmtKind, Type,
     VariableId,
@@ -294,15 +295,27 @@ impl Planner<'_> {
         let mut stream = self.lower_as_group(nest.before.clone(), group, Hazard::default());
         stream.before_writing();
         let flat = self.flatten(&nest.loops, &nest.body);
-        // Iterations are independent, so only the group's private data ties one to the next.
-        let reuses_data = self.facts().accesses(&nest.body).iter().any(|access| {
-            access.root.is_some_and(|root| self.frame.shared.contains(&root) && !self.frame.captured.contains(&root))
-        });
-        let body =
-            self.lower_as_group(nest.body.clone(), group, if reuses_data { Hazard::BOTH } else { Hazard::default() });
+        let hazard = if self.reuses_group_data(&nest.body) { Hazard::BOTH } else { Hazard::default() };
+        let body = self.lower_as_group(nest.body.clone(), group, hazard);
         stream.stmts.extend(self.shared_loops(&nest, flat, workers, body.stmts));
         stream.stmts.extend(self.lower_as_group(nest.after, group, Hazard::BOTH).stmts);
         stream.stmts
+    }
+
+    /// Iterations are independent, so only the group's private data ties one to the next. A local pointer may lead to it,
+    /// and a routine that shares work may have some of its own.
+    fn reuses_group_data(&self, body: &[Stmt]) -> bool {
+        let Frame { shared, captured, .. } = &self.frame;
+        let may_be_shared = |access: &Access| {
+            access.root.is_some_and(|root| {
+                let is_indirect =
+                    access.reach != Reach::Own || self.ty(root).is_reference() || self.ty(root).is_array();
+                shared.contains(&root) || is_indirect && !shared.is_empty() && !captured.contains(&root)
+            })
+        };
+        let mut calls_group = false;
+        body.iter().for_each(|stmt| stmt.walk_exprs(&mut |expr| calls_group |= self.is_group_call(expr)));
+        calls_group || self.facts().accesses(body).iter().any(may_be_shared)
     }
 
     fn describe_levels(&mut self, nest: &Nest, group: Group) {

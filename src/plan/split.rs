@@ -284,8 +284,10 @@ impl Planner<'_> {
         let mut carried = Vec::new();
         for id in splitter.declared.iter().copied().chain(by_value).filter(|id| !region.definitions.contains_key(id)) {
             let users: Vec<usize> = (0..all.len()).filter(|at| uses[*at].0.contains(&id)).collect();
-            let is_read_later =
-                users.iter().enumerate().any(|(order, at)| (order > 0 || all[*at].1) && uses[*at].1.reads(id));
+            let is_temporary =
+                || users.iter().all(|at| all[*at].0.kind == Kind::Loop && facts.is_temporary(id, &all[*at].0.body));
+            let is_read_later = !is_temporary()
+                && users.iter().enumerate().any(|(order, at)| (order > 0 || all[*at].1) && uses[*at].1.reads(id));
             let changes = |at: usize| uses[at].2.iter().filter(move |access| access.changed() == Some(id));
             let is_counter = users.iter().any(|at| changes(*at).any(|access| access.atomic));
             let is_gang_private = users.iter().any(|at| {

@@ -5,6 +5,7 @@ mod commands;
 mod drop_in;
 mod errors;
 mod generated;
+mod planning;
 mod programs;
 mod project;
 mod refused;

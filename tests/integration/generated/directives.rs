@@ -167,7 +167,8 @@ impl Writer {
         let finds_scalars = self.form.is_openacc() && self.chance(40);
         let listed = private.iter().filter(|name| !(finds_scalars && name.starts_with('t')));
         clauses.extend(listed.map(|name| format!("private({name})")));
-        let reduction = |(scalar, operator): &(String, _)| format!("reduction({}:{scalar})", self.dialect.symbol(*operator));
+        let reduction =
+            |(scalar, operator): &(String, _)| format!("reduction({}:{scalar})", self.dialect.symbol(*operator));
         clauses.extend(reduced.iter().map(reduction));
         clauses.extend(self.reduces_histogram.then(|| "reduction(+:h)".to_owned()));
         clauses.join(" ")

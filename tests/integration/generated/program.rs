@@ -33,7 +33,11 @@ pub fn generate(seed: u64) -> (String, String) {
         };
         let is_large = number == 0;
         let may_overlap = writer.form == Form::Kernels && random.u32(..3) > 0;
-        if is_large { writer.patchwork() } else { writer.region(!may_overlap) }
+        if is_large {
+            writer.patchwork()
+        } else {
+            writer.region(!may_overlap)
+        }
         let in_order = writer.lines.iter().filter(|line| !line.starts_with(dialect.sentinel()));
         procedures += &writer.procedure(&format!("region_{number}"), writer.lines.iter());
         procedures += &writer.procedure(&format!("in_order_{number}"), in_order);

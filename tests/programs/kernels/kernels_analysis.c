@@ -36,6 +36,15 @@ BOTH(time_loop, for (int step = 0; step < 3; step++) {
 })
 BOTH(until_small, while (result < 40) { for (int i = 0; i < n; i++) a[i] += 1; result += a[n - 1] + 1; })
 
+BOTH(index_after_empty_loop, int j; for (j = 5; j < n - N; j++) a[j] = 1; result = j;)
+BOTH(index_after_empty_nest, int i, j; for (i = 0; i < n; i++) for (j = 0; j < n - N; j++) a[i * (n - N) + j] = 1; result = i;)
+BOTH(first_from_private, int k = n - 90; for (int i = k; i < 1000; i++) { k = 2 * i; a[i] = k; })
+BOTH(first_from_memory, for (int i = (int)a[0]; i < 1000; i++) a[i] = 5;)
+BOTH(first_from_index, int i = n; for (i = i - 90; i < 1000; i++) a[i] = 5;)
+BOTH(carried_index, int t; for (t = 0; t < 3; t++) { for (int i = 0; i < n; i++) a[i] += 1; } for (int i = 0; i < n; i++) a[i] += t;)
+BOTH(hidden_names, { for (int i = 0; i < n; i++) a[i] = 1; double t = a[0]; b[0] += t; }
+                   { double t = a[1]; b[1] += t; for (int i = 0; i < n; i++) { const int n = 2 * i; a[i] = n; } })
+
 typedef double Work(int, double *, double *);
 
 // `apart` is how far the second array starts from the first.
@@ -57,6 +66,36 @@ static void bounds_from_subscripts(int n, const double *from, double *to) {
   for (int i = 1; i < n - 1; i++) to[i] = from[i - 1] + from[i + 1];
 }
 
+static void scalars_of_the_host(int n) {
+  int a[N], passed_on, found = -1, index = -1, steps = 0;
+#pragma acc kernels
+  passed_on = 5;
+#pragma acc kernels
+  for (int i = 0; i < n; i++) a[i] = passed_on + i;
+  EXPECT(a[7] == 12);
+#pragma acc kernels
+  for (found = 0; found < n; found++) if (a[found] == 12) break;
+  EXPECT(found == 7);
+#pragma acc kernels
+  { for (index = 0; index < n; index++) a[index] = 0; a[0] = index; }
+  EXPECT(a[0] == n);
+#pragma acc kernels copy(steps)
+  for (steps = 0; steps < 3; steps++) for (int i = 0; i < n; i++) a[i] += 1;
+  EXPECT(steps == 3 && a[1] == 3 && a[n - 1] == 3);
+}
+
+static void hidden_overlaps(int *restrict data) {
+  const int *next = data + 1;
+#pragma acc kernels copy(data[0:N * N])
+  for (int j = N - 2; j >= 0; j--) for (int i = 0; i < N; i++) data[i * N + j] = next[i * N + j] + 1;
+  EXPECT(data[0] == N - 1 && data[N * N - N] == N - 1);
+
+  union { int whole; unsigned bits; } cells[N][N] = {0};
+#pragma acc kernels
+  for (int j = 1; j < N; j++) for (int i = 0; i < N - 1; i++) cells[j][i].whole = cells[j - 1][i + 1].bits + 1;
+  EXPECT(cells[N - 1][0].whole == N - 1);
+}
+
 int main(void) {
   COMPARE(shifted_copy);
   COMPARE(recurrence);
@@ -69,6 +108,16 @@ int main(void) {
   COMPARE(early_exit);
   COMPARE(time_loop);
   COMPARE(until_small);
+  COMPARE(index_after_empty_loop);
+  COMPARE(index_after_empty_nest);
+  COMPARE(first_from_private);
+  COMPARE(first_from_memory);
+  COMPARE(first_from_index);
+  COMPARE(carried_index);
+  COMPARE(hidden_names);
+  scalars_of_the_host(N);
+  static int zeros[N * N];
+  hidden_overlaps(zeros);
 
   double from[N], to[N] = {0};
   for (int i = 0; i < N; i++) from[i] = i;

@@ -1,0 +1,51 @@
+//! The planner's choices, as `translate` and `explain` show them.
+
+use crate::project::Project;
+
+/// The kernels for a function with this body, without comments.
+fn kernels(body: &str) -> String {
+    let source = format!("void work(int n, double *a, double *b, double sum) {{\n{body}\n}}\n");
+    let project = Project::new(&[("work.c", &source)]);
+    project.run("pragmalift translate work.c -o out").succeeds();
+    let text = project.read("out/work.kernels.cu");
+    let kernels = text.split("__global__").skip(1).map(|rest| rest.split_once("\n}\n").unwrap().0);
+    let lines = kernels.flat_map(str::lines).filter(|line| !line.trim_start().starts_with("//"));
+    lines.map(|line| format!("{line}\n")).collect()
+}
+
+#[test]
+fn both_models_give_the_same_kernel() {
+    let cases = [
+        ("", "for (int i = 0; i < n; i++) a[i] += 2 * b[i];"),
+        ("reduction(+:sum)", "for (int i = n; i > 0; i -= 3) sum += a[i] * b[i];"),
+        ("collapse(2)", "for (int j = 1; j < n; j++) for (int i = 0; i < n; i++) a[j * n + i] = b[(j - 1) * n + i];"),
+    ];
+    for (clauses, nest) in cases {
+        let under = |directive| kernels(&format!("#pragma {directive} {clauses}\n{nest}"));
+        let openacc = under("acc parallel loop present(a, b)");
+        assert!(openacc.contains("threadIdx.x"), "{openacc}");
+        assert_eq!(openacc, under("omp target teams distribute parallel for"));
+        assert_eq!(openacc, under("omp target teams loop"));
+    }
+}
+
+#[test]
+fn explain_names_the_dependence_that_keeps_a_loop_sequential() {
+    let cases = [
+        ("a[i] = a[i - 1] + 1;", "one iteration may write `a[i]` while another uses `a[i - 1]`"),
+        ("a[at[i]] = i;", "two iterations may both write `a[at[i]]`"),
+        ("{ a[i] = last; last = i; }", "`last` carries a value out of an iteration"),
+        ("if (a[i] < 0) break;", "it may end early"),
+        ("rows[i][0] = a[i];", "`rows[i][0]`"),
+    ];
+    for (body, dependence) in cases {
+        let source = format!(
+            "void work(int n, double *a, int *at, double **rows, double last) {{\n\
+             #pragma acc kernels present(a, at, rows)\nfor (int i = 1; i < n; i++) {body}\n}}\n"
+        );
+        let explanation = Project::new(&[("work.c", &source)]).run("pragmalift explain work.c").succeeds();
+        let explanation = explanation.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(explanation.contains("the loop over i stays sequential"), "{explanation}");
+        assert!(explanation.contains(dependence), "{explanation}");
+    }
+}

@@ -1,0 +1,38 @@
+! A scalar that a callee may change keeps its value where the callee reads it first, and is private where it does not.
+module helpers
+contains
+  subroutine clamp_and_add(amount, total)
+    !$acc routine seq
+    integer :: amount, total
+    if (amount < 0) amount = 0
+    total = total + amount
+  end subroutine
+
+  subroutine square(value, result)
+    !$acc routine seq
+    integer :: value, result
+    result = value * value
+  end subroutine
+end module
+
+program lent_scalars
+  use helpers
+  implicit none
+  integer :: totals(300, 7), amount, i, j, squared
+
+  totals = 1
+  amount = 4
+  !$acc parallel loop gang
+  do j = 1, 7
+    !$acc loop vector
+    do i = 1, 300
+      call clamp_and_add(amount, totals(i, j))
+      call square(j, squared)
+      totals(i, j) = totals(i, j) + squared
+    end do
+  end do
+  do j = 1, 7
+    if (any(totals(:, j) /= 5 + j * j)) error stop 1
+  end do
+  print '(a)', 'ok'
+end program
