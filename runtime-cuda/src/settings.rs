@@ -20,6 +20,8 @@ pub struct Settings {
     pub stack_bytes: Option<usize>,
     pub emulated_devices: usize,
     pub emulated_memory: usize,
+    /// The emulator runs blocks, and the threads of each, from the last to the first.
+    pub emulates_backwards: bool,
 }
 
 pub static SETTINGS: LazyLock<Settings> =
@@ -51,6 +53,7 @@ impl Settings {
             stack_bytes: bytes(&["PRAGMALIFT_STACK_SIZE", "NVCOMPILER_ACC_CUDA_STACKSIZE"])?,
             emulated_devices: number(&["PRAGMALIFT_EMULATOR_DEVICES"])?.map_or(1, usize::from),
             emulated_memory: bytes(&["PRAGMALIFT_EMULATOR_MEMORY"])?.unwrap_or(16 << 30),
+            emulates_backwards: number(&["PRAGMALIFT_EMULATOR_BACKWARDS"])?.is_some_and(|value| value != 0),
         })
     }
 }

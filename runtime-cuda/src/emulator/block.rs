@@ -11,6 +11,7 @@ use parking_lot::MutexGuard;
 use super::stack::{STACKS, Stacks};
 use crate::construct::Dimensions;
 use crate::error::{Site, Text, fail};
+use crate::settings::SETTINGS;
 
 const WARP: usize = 32;
 
@@ -119,6 +120,11 @@ impl Warp {
     }
 }
 
+/// Which of `count` blocks, warps or threads has this turn.
+pub fn in_turn(turn: usize, count: usize) -> usize {
+    if SETTINGS.emulates_backwards { count - 1 - turn } else { turn }
+}
+
 fn lanes_of(mask: u32) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)))
         .take_while(|&rest| rest != 0)
@@ -164,7 +170,7 @@ impl<'a> Scheduler<'a> {
         let result = thread.resume(&self.outcome);
         YIELDER.set(std::ptr::null());
         let CoroutineResult::Yield(request) = result else { return self.stacks.give(thread.into_stack()) };
-        let index = cursor.next.get() as usize - 1;
+        let index = in_turn(cursor.next.get() as usize - 1, self.places.len());
         self.waiting.resize_with(self.places.len(), || None);
         self.waiting[index] = Some((thread, request));
         self.waiting_count += 1;
@@ -236,15 +242,17 @@ impl<'a> Scheduler<'a> {
         }
         self.outcome.votes = requests().filter(|(_, request)| request.value != 0).count() as u32;
         self.outcome.arrived = self.waiting_count as u32;
-        for warp in 0..self.places.len().div_ceil(WARP) {
+        let warps = self.places.len().div_ceil(WARP);
+        for warp in (0..warps).map(|warp| in_turn(warp, warps)) {
             self.resume(warp, Meeting::Block, self.warps[warp].at(Meeting::Block));
         }
     }
 
     fn report_divergence(&self, block: Dimensions, one: (usize, &Request), other: Option<(usize, &Request)>) -> ! {
-        let (thread, site) = (self.places[one.0].0, one.1.site());
+        let place = |index| self.places[in_turn(index, self.places.len())].0;
+        let (thread, site) = (place(one.0), one.1.site());
         let others = match other {
-            Some((index, request)) => format!("thread {:?} waits at {}", self.places[index].0, request.site()),
+            Some((index, request)) => format!("thread {:?} waits at {}", place(index), request.site()),
             None => "lanes that its mask names wait with another mask".into(),
         };
         let advice = "Every thread of the group must reach the same barrier: move it out of the condition";

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::access;
-use super::block::{Cursor, Scheduler, ThreadLoop};
+use super::block::{Cursor, Scheduler, ThreadLoop, in_turn};
 use super::memory::{self, Kind, POISON};
 use crate::construct::Dimensions;
 use crate::error::{Site, fail};
@@ -29,9 +29,10 @@ pub fn dynamic_shared_memory() -> usize {
     ADDRESS.unwrap_or_else(|| fail("pragmalift", "the emulator is out of host memory"))
 }
 
-/// Every place in a grid or block, with x fastest.
+/// Every place in a grid or block, in the order in which they run: x fastest.
 fn places(Dimensions([x, y, z]): Dimensions) -> impl Iterator<Item = Dimensions> {
-    (0..z).flat_map(move |k| (0..y).flat_map(move |j| (0..x).map(move |i| Dimensions([i, j, k]))))
+    let along = |extent: u32| (0..extent as usize).map(move |turn| in_turn(turn, extent as usize) as u32);
+    along(z).flat_map(move |k| along(y).flat_map(move |j| along(x).map(move |i| Dimensions([i, j, k]))))
 }
 
 impl Kernel {

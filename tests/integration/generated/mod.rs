@@ -33,9 +33,10 @@ fn random_nests_give_their_serial_results_tuned_or_not() {
     if let Some(folder) = env::var_os("GENERATED_FOLDER") {
         return write_programs(folder.into());
     }
-    let project = Project::new(&[]);
-    write_programs(project.path("programs"));
-    for level in ["-O1", "-O0"] {
+    // Tuned kernels run backwards, since threads that run in order would hide a dependence that was missed.
+    for (level, backwards) in [("-O1", "1"), ("-O0", "0")] {
+        let project = Project::new(&[]).with("PRAGMALIFT_EMULATOR_BACKWARDS", backwards);
+        write_programs(project.path("programs"));
         let report = project.run(&format!("pragmalift-test programs --verbose --timeout=300 -- {level}")).succeeds();
         assert!(report.ends_with(&format!("{} passed, 0 failed\n", seeds().count())), "{report}");
     }
