@@ -197,6 +197,12 @@ impl<'u, 'a> Collector<'u, 'a> {
     }
 
     fn operation(&mut self, expr: &'a Expr, effect: Effect, carried: Use) {
+        if let (Some("pl::assign"), [target, value]) = (library_name(expr), &expr.operands()[..])
+            && target.as_variable().is_some()
+        {
+            self.value(value, Use::Show);
+            return self.place(target, Use::Write);
+        }
         let effect = if library_name(expr).is_some_and(is_pure_query) { Effect::Pure } else { effect };
         for operand in expr.operands() {
             match effect {

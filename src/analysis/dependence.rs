@@ -14,6 +14,8 @@ pub struct Conditions {
     pub private: Vec<VariableId>,
     /// The same, where the last iteration's value is read later.
     pub lastprivate: Vec<VariableId>,
+    /// Scalars that some iterations set and then read, and whose value from any one of those may be read later.
+    pub mirrored: Vec<VariableId>,
     pub reductions: Vec<(VariableId, ReductionOperator)>,
     /// Scalars that carry a value from one iteration to another.
     pub carried: Vec<VariableId>,

@@ -251,6 +251,8 @@ pub struct Schedule {
     /// The loop shares out the threads of an enclosing [`Construct::Parallel`] and starts none: `omp for`.
     pub workshare: bool,
     pub nowait: bool,
+    /// Its indices are `lastprivate` unless a clause says otherwise: `omp loop`, `simd`.
+    pub keeps_indices: bool,
     /// The `if` clause of a combined `parallel`: when false, one thread of each gang runs the loop.
     pub condition: Option<Operand>,
     pub privates: Privates,

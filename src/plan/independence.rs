@@ -101,6 +101,8 @@ impl Planner<'_> {
         let mut own: Variables = declared_in(&nest.before).into_iter().chain(reduced).chain(indices).collect();
         let mut conditions = self.scalars_of(nest, &own, live, around);
         if nest.schedule.independence == Independence::Asserted {
+            let kept = nest.loops.iter().filter(|counted| nest.schedule.keeps_indices && live.contains(&counted.index));
+            conditions.lastprivate.extend(kept.map(|counted| counted.index));
             return Ok(conditions);
         }
         let index = nest.loops[0].index;
@@ -133,7 +135,7 @@ impl Planner<'_> {
             if !flow.reads(id) && set_innermost.contains(&id) {
                 conditions.lastprivate.push(id);
             } else if is_asserted && is_read && !flow.exposed.contains(&id) && around.implicitly_shared.contains(&id) {
-                conditions.private.push(id);
+                conditions.mirrored.push(id);
             } else {
                 conditions.carried.push(id);
             }
@@ -141,8 +143,8 @@ impl Planner<'_> {
         let is_atomic = |id: &VariableId| {
             accesses.iter().any(|access| access.root == Some(*id) && access.atomic && access.usage.writes())
         };
-        let Conditions { private, lastprivate, reductions, carried, .. } = &mut conditions;
-        for list in [private, lastprivate] {
+        let Conditions { private, lastprivate, mirrored, reductions, carried, .. } = &mut conditions;
+        for list in [private, lastprivate, mirrored] {
             carried.extend(list.extract_if(.., |id| is_atomic(id) || nest.is_bounded_by(*id)));
         }
         carried.extend(reductions.extract_if(.., |(id, _)| !is_asserted && nest.is_bounded_by(*id)).map(|(id, _)| id));
@@ -168,7 +170,20 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn add_clauses(&self, nest: &mut Nest, conditions: &Conditions) {
+    /// Gives each thread a copy of the scalar, and has every assignment to that reach the original too.
+    fn mirror(&mut self, nest: &mut Nest, id: VariableId) {
+        let own = self.fresh_after(id, "private", self.ty(id).unqualified());
+        self.rename(&mut nest.body, id, own);
+        nest.before.push(Stmt::declare(own, None));
+        let sets_it = |stmt: &Stmt| {
+            matches!(stmt.kind, StmtKind::Evaluate(_))
+                && self.facts().own_accesses(stmt).iter().any(|access| access.changed() == Some(own))
+        };
+        replace_each(&mut nest.body, &sets_it, &mut |stmt| vec![stmt, assign(self.use_of(id), self.use_of(own))]);
+    }
+
+    fn add_clauses(&mut self, nest: &mut Nest, conditions: &Conditions) {
+        conditions.mirrored.iter().for_each(|id| self.mirror(nest, *id));
         let privates = &mut nest.schedule.privates;
         privates.private.extend(conditions.private.iter().map(|id| self.reference_to(*id)));
         privates.lastprivate.extend(conditions.lastprivate.iter().map(|id| self.reference_to(*id)));

@@ -315,7 +315,8 @@ impl Planner<'_> {
             |sharing: &Sharing| matches!(sharing, Sharing::Mapped(_) | Sharing::Deduced { map_scalar: true, .. });
         let live: Variables =
             region.sharing.iter().filter(|(_, sharing)| comes_back(sharing)).map(|(id, _)| *id).collect();
-        let implicitly_shared = live.iter().copied().filter(is_implicit).collect();
+        let implicitly_shared =
+            live.iter().copied().filter(|id| region.compute.implicit.finds_reductions && is_implicit(id)).collect();
         self.decide_independence(
             &mut body,
             &Surroundings { live, implicitly_shared, reductions: region.reductions().to_vec() },

@@ -110,6 +110,7 @@ fn schedule(leaves: &[&str], binding: &[&str], syntax: &Syntax, reader: &mut Rea
         lane_chunk: chunk(syntax, "schedule", "static dynamic guided auto runtime", reader)?,
         workshare: vector && !starts_threads,
         nowait: syntax.has("nowait") && !syntax.includes("target"),
+        keeps_indices: has("loop") || has("simd"),
         privates: sharing::privates(syntax, leaves, reader)?,
         ..Schedule::default()
     };

@@ -79,6 +79,9 @@ static void scalars_of_the_host(int n) {
 #pragma acc kernels
   { for (index = 0; index < n; index++) a[index] = 0; a[0] = index; }
   EXPECT(a[0] == n);
+#pragma acc kernels loop independent
+  for (int i = 1; i < n; i++) if (i == 9) { found = 2 * i; a[i] = found - 18; }
+  EXPECT(found == 18);
 #pragma acc kernels copy(steps)
   for (steps = 0; steps < 3; steps++) for (int i = 0; i < n; i++) a[i] += 1;
   EXPECT(steps == 3 && a[1] == 3 && a[n - 1] == 3);
