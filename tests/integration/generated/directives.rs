@@ -118,6 +118,7 @@ impl Writer {
         let looks_parallel = sharing.is_some() || self.form == Form::Kernels && self.chance(80);
         let depth = if looks_parallel { self.pick(&[1, 1, 1, 2, 2, 3]).min(scope.free_dimensions().len()) } else { 1 };
         scope.is_ordered &= sharing.is_none();
+        scope.may_break = sharing.is_none();
 
         let directive_at = self.lines.len();
         self.open_loops(&mut scope, depth, looks_parallel);

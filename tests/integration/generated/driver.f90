@@ -21,6 +21,23 @@ contains
     variable = value + 1
   end subroutine
 
+  integer(8) function folded(seed)
+!$acc routine vector
+    integer(8), value :: seed
+    integer(8) :: row(0:49), total
+    integer :: at
+    total = 0
+!$acc loop vector
+    do at = 0, 49
+      row(at) = mod(seed * at, 11_8)
+    end do
+!$acc loop vector reduction(+:total)
+    do at = 0, 49
+      total = total + row(49 - at) * mod(at, 3)
+    end do
+    folded = total + row(mod(seed * seed, 50_8))
+  end function
+
 @PROCEDURES@
   subroutine compare_once(number, region, in_order, n, m, l, p)
     integer :: number, n, m, l, p, w, at

@@ -36,6 +36,8 @@ pub struct Scope {
     pub is_under_open_loop: bool,
     /// No loop around it is said to be parallel, so any access is valid.
     pub is_ordered: bool,
+    /// The innermost loop has no directive.
+    pub may_break: bool,
 }
 
 impl Scope {
@@ -57,6 +59,16 @@ impl Scope {
             }
         }
         self.writable.clear();
+    }
+
+    /// Whether it is inside a gang or worker loop that leaves the vector lanes free.
+    pub fn is_gang_code(&self) -> bool {
+        !self.is_ordered && !self.is_under_open_loop && self.levels_taken < 3
+    }
+
+    pub fn own(&mut self, scalar: &str) {
+        self.readable.push(scalar.to_owned());
+        self.writable.push(scalar.to_owned());
     }
 
     pub fn reduce(&mut self, scalar: &str, operator: Operator) {

@@ -127,6 +127,13 @@ impl Writer {
                     let condition = self.condition(&scope);
                     self.lines.push(format!("if ({condition}) {}", self.dialect.choose("continue;", "cycle")));
                 }
+                15 if !scope.is_ordered => private.push(self.guarded_temporary(&scope)),
+                16 if scope.may_break && self.chance(50) => {
+                    let condition = self.condition(&scope);
+                    self.lines.push(format!("if ({condition}) {}", self.dialect.choose("break;", "exit")));
+                }
+                17 => private.push(self.countdown(&scope)),
+                18 | 19 if scope.is_gang_code() && self.form.is_openacc() => private.push(self.vector_call(&mut scope)),
                 _ => self.effect(&scope),
             }
         }
@@ -146,17 +153,50 @@ impl Writer {
         private
     }
 
+    fn new_scalar(&mut self) -> String {
+        self.scalars.push(format!("t{}", self.scalars.len()));
+        self.scalars.last().unwrap().clone()
+    }
+
     fn temporary(&mut self, scope: &mut Scope) -> String {
-        let (name, value) = (format!("t{}", self.scalars.len()), self.value(scope));
+        let (name, value) = (self.new_scalar(), self.value(scope));
         let line = match self.random.u32(..6) {
             0 => self.dialect.choose(format!("put(&{name}, {value});"), format!("call put({name}, {value})")),
             1 if !scope.loops.is_empty() => self.dialect.assign(&name, &format!("{} + n", self.pick(&scope.loops).0)),
             _ => self.dialect.assign(&name, &value),
         };
         self.lines.push(line);
-        for list in [&mut self.scalars, &mut scope.readable, &mut scope.writable] {
-            list.push(name.clone());
-        }
+        scope.own(&name);
+        name
+    }
+
+    /// A scalar that is set under one test and read under another like it.
+    fn guarded_temporary(&mut self, scope: &Scope) -> String {
+        let (name, value, mut inside) = (self.new_scalar(), self.value(scope), scope.clone());
+        let (open, end) = (self.dialect.open_if("p > 1"), self.dialect.end("if"));
+        self.lines.extend([open.clone(), self.dialect.assign(&name, &value), end.clone(), open]);
+        inside.readable = vec![name.clone()];
+        self.effect(&inside);
+        self.lines.push(end);
+        name
+    }
+
+    /// A loop whose trip count depends on the data.
+    fn countdown(&mut self, scope: &Scope) -> String {
+        let (name, value) = (self.new_scalar(), self.value(scope));
+        let open = self.dialect.choose(format!("while ({name} > 500) {{"), format!("do while ({name} > 500)"));
+        let step = self.dialect.assign(&name, &format!("{name} - 300"));
+        self.lines.extend([self.dialect.assign(&name, &value), open, step]);
+        self.effect(scope);
+        self.lines.push(self.dialect.end("do"));
+        name
+    }
+
+    /// A routine whose threads work together on an array of its own.
+    fn vector_call(&mut self, scope: &mut Scope) -> String {
+        let (name, value) = (self.new_scalar(), self.value(scope));
+        self.lines.push(self.dialect.assign(&name, &format!("folded({value})")));
+        scope.own(&name);
         name
     }
 
