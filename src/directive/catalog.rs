@@ -90,7 +90,8 @@ const ALIASES: &[(&str, &str)] = &[
 /// Clauses that take no argument. Those in neither list need one.
 pub const BARE: &str = "seq auto independent finalize if_present nohost read write update capture compare weak nowait \
     seq_cst acq_rel release acquire relaxed untied mergeable nogroup threads simd full unified_address \
-    unified_shared_memory dynamic_allocators reverse_offload no_openmp no_openmp_routines no_parallelism";
+    unified_shared_memory dynamic_allocators reverse_offload no_openmp no_openmp_routines no_parallelism \
+    parallel sections for do taskgroup";
 pub const OPTIONAL_ARGUMENT: &str = "async wait self gang worker vector ordered partial indirect";
 
 use Governs::{Atomic, Block, Declarations, Loop, Nothing};
@@ -131,6 +132,7 @@ const WORKSHARING: &str = "schedule ordered linear reduction nowait";
 const TASK: &str = "if final untied mergeable priority default shared in_reduction";
 const MEMORY_ORDER: &str = "seq_cst acq_rel release acquire relaxed";
 const ASSUMPTIONS: &str = "absent contains holds no_openmp no_openmp_routines no_parallelism";
+const CANCELLED: &str = "parallel sections for do taskgroup";
 const SELECTION: &str = "when default otherwise";
 const REQUIREMENTS: &str =
     "unified_address unified_shared_memory dynamic_allocators reverse_offload atomic_default_mem_order";
@@ -177,8 +179,8 @@ const OPENMP: &[Leaf] = &[
     leaf("taskwait", Device, Nothing, &["depend nowait"]),
     leaf("taskyield", Device, Nothing, &[]),
     leaf("depobj", Device, Nothing, &["() depend destroy update"]),
-    leaf("cancel", Device, Nothing, &[]),
-    leaf("cancellation point", Device, Nothing, &[]),
+    leaf("cancel", Device, Nothing, &[CANCELLED, "if"]),
+    leaf("cancellation point", Device, Nothing, &[CANCELLED]),
     leaf("assume", Device, Block, &[ASSUMPTIONS]),
     leaf("nothing", Device, Nothing, &[]),
     leaf("error", Device, Nothing, &["at severity message"]),

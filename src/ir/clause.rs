@@ -166,6 +166,8 @@ pub struct Privates {
     pub default: Option<DefaultCopy>,
     /// A `lastprivate` value is the last one assigned, whichever iteration that was in.
     pub is_conditional: bool,
+    /// A task with no `default` clause, which copies each variable that its team does not share.
+    pub is_task: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

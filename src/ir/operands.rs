@@ -40,6 +40,13 @@ impl Privates {
         self.firstprivate.is_empty() && self.lastprivate.is_empty() && self.linear.is_empty() && self.default.is_none()
     }
 
+    /// Whether any of the lists names the variable.
+    pub fn lists(&self, variable: VariableId) -> bool {
+        let plain = [&self.private, &self.firstprivate, &self.lastprivate, &self.shared].into_iter().flatten();
+        let mut references = plain.chain(self.linear.iter().map(|(reference, _)| reference));
+        references.any(|reference| reference.variable() == Some(variable)) || self.reduces(variable)
+    }
+
     pub fn reduces(&self, variable: VariableId) -> bool {
         self.reductions.iter().any(|reduction| reduction.reference.variable() == Some(variable))
     }

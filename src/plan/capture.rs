@@ -179,9 +179,10 @@ impl Planner<'_> {
             Sharing::Value | Sharing::Current | Sharing::Private => return host,
             Sharing::OnDevice if is_described(&variable.ty) => host,
             Sharing::OnDevice => address(host),
-            Sharing::Pointer { required } => {
-                pure("pl::device_pointer", [flags(Mapping { present: required, ..Mapping::default() }), name, host])
-            }
+            Sharing::Pointer { required } => pure(
+                "pl::device_pointer",
+                [flags(Mapping { present: required, if_present: !required, ..Mapping::default() }), name, host],
+            ),
             Sharing::Bounded { mapping, first, last } => {
                 pure("pl::device_pointer", [flags(mapping), name, host, *first, *last])
             }

@@ -31,6 +31,7 @@ mod routine;
 mod shape;
 mod share;
 mod split;
+mod tasks;
 mod thread;
 mod tile;
 mod tune;

@@ -3,7 +3,7 @@
 use super::Planner;
 use super::build::{block, replace_each};
 use super::nest::{Nest, is_loop_construct, offered, sole, unbraced};
-use crate::analysis::{ends_early, mentions};
+use crate::analysis::{Variables, ends_early, mentions};
 use crate::ir::{Construct, DefaultCopy, Independence, Levels, Privates, Quote, Reference, Schedule, Stmt, StmtKind};
 use crate::report::{Diagnostic, Rule};
 
@@ -19,6 +19,7 @@ fn governed(construct: Construct, quote: Quote, body: Vec<Stmt>) -> Stmt {
 impl Planner<'_> {
     /// `automatic` asks for every loop to be tried, as `kernels` does.
     pub fn shape(&mut self, body: &mut Vec<Stmt>, automatic: bool) {
+        self.copy_into_tasks(body, &Variables::new());
         replace_each(body, &is_construct, &mut |stmt| self.shape_construct(stmt, automatic));
         if automatic {
             offer_loops(body);
@@ -28,14 +29,8 @@ impl Planner<'_> {
     /// Lists the variables that a `default` clause gives copies of.
     pub fn apply_default(&self, privates: &mut Privates, body: &[Stmt]) {
         let Some(default) = privates.default.take() else { return };
-        let lists = [&privates.private, &privates.firstprivate, &privates.lastprivate, &privates.shared];
-        let listed = lists.into_iter().flatten().chain(privates.linear.iter().map(|(reference, _)| reference));
-        let listed: Vec<_> = listed.filter_map(Reference::variable).collect();
-        let others = self
-            .facts()
-            .free_in(body)
-            .into_iter()
-            .filter(|id| !listed.contains(id) && !privates.reduces(*id) && !self.ty(*id).is_const());
+        let others =
+            self.facts().free_in(body).into_iter().filter(|id| !privates.lists(*id) && !self.ty(*id).is_const());
         let others: Vec<_> = others.map(|id| self.reference_to(id)).collect();
         match default {
             DefaultCopy::Private => privates.private.extend(others),

@@ -10,7 +10,8 @@ pub fn privates(syntax: &Syntax, leaves: &[&str], reader: &mut Reader) -> Lowere
     let is_ours = |clause: &&Clause| {
         syntax.leaves.iter().rfind(|leaf| leaf.takes(&clause.name)).is_some_and(|leaf| leaves.contains(&leaf.name))
     };
-    let mut privates = Privates::default();
+    let is_task = leaves.iter().any(|leaf| ["task", "taskloop"].contains(leaf)) && !syntax.has("default");
+    let mut privates = Privates { is_task, ..Privates::default() };
     for clause in syntax.clauses.iter().filter(is_ours) {
         let argument = clause.text();
         match clause.name.as_str() {

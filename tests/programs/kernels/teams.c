@@ -113,7 +113,24 @@ static void last_values(int n) {
   EXPECT(found == n + 1);
 }
 
+// A task changes its own copy of a thread's variable, and the original of one that the team shares.
+static void tasks(void) {
+  int kept = 0, shared = 0;
+#pragma omp target map(kept, shared)
+#pragma omp parallel num_threads(THREADS)
+#pragma omp single
+  {
+    int own = 3;
+#pragma omp task
+    shared = ++own;
+#pragma omp taskwait
+    kept = own;
+  }
+  EXPECT(kept == 3 && shared == 4);
+}
+
 int main(void) {
+  tasks();
   cuda_style();
   teams_of_several_sizes(7, 0);
   schedules();
