@@ -62,6 +62,7 @@ impl Planner<'_> {
         let mut restricted = Variables::new();
         let (mut stmts, geometry) = match grid_nest {
             Some((at, mut nest)) => {
+                totals.iter().for_each(|total| self.keep_in_registers(total.accumulator.copy.variable, &mut nest.body));
                 let (clear, flush) = self.sum_within_blocks(&mut nest);
                 let opening = [setup, body[..at].to_vec()].concat();
                 let has_large_locals = [&opening, &nest.before, &nest.body].into_iter().flatten().any(|stmt| {

@@ -1,11 +1,11 @@
 //! Choices that make a grid kernel faster and never change its result.
 
 use super::Planner;
-use super::build::{add, compare, count_up, multiply, pure, replace_each, text};
+use super::build::{add, compare, count_up, element, multiply, pure, replace_each, text};
 use super::grid::Layout;
 use super::nest::{Nest, constant_trips, is_loop_construct};
 use super::region::Region;
-use crate::analysis::{Affine, Overlap, Reach, Selector, Touch, Use, Variables, declared_in};
+use crate::analysis::{Affine, Facts, Overlap, Reach, Selector, Touch, Use, Variables, accumulation, declared_in};
 use crate::ir::{BinaryOp, Construct, Expr, Level, Levels, Loop, Schedule, Stmt, StmtKind, Type, VariableId};
 
 /// A larger body gains little from being repeated, and runs out of registers.
@@ -137,6 +137,59 @@ impl Planner<'_> {
             body[at] = nest.into_stmt();
         }
         fits
+    }
+
+    /// A thread's array leaves its registers once the data chooses a subscript. A short one under reduction stays there if
+    /// each element is tried in turn.
+    pub fn keep_in_registers(&mut self, array: VariableId, body: &mut Vec<Stmt>) {
+        let bounds = match self.ty(array).plain() {
+            Type::Array { element, length: Some(length) } if element.is_arithmetic() => {
+                length.as_integer().map(|length| (0, length - 1))
+            }
+            Type::Shaped(shape) if let [only] = &shape.dimensions[..] => only
+                .lower
+                .as_ref()
+                .map_or(Some(1), Expr::as_integer)
+                .zip(only.upper.as_ref().and_then(Expr::as_integer)),
+            _ => None,
+        };
+        let Some((first, last)) = bounds.filter(|(first, last)| self.options.tune && last - first < MAX_UNROLLED_TRIPS)
+        else {
+            return;
+        };
+        let is_pure = |facts: Facts, expr: &Expr| {
+            facts.expr_accesses(expr).iter().all(|access| !access.usage.writes() && access.root != Some(array))
+        };
+        let update = |facts: Facts, stmt: &Stmt| {
+            let found = accumulation(stmt).filter(|found| found.target.root() == Some(array))?;
+            let subscript = found
+                .target
+                .operands()
+                .get(1)
+                .copied()
+                .filter(|subscript| !subscript.is_constant() && is_pure(facts, subscript))?;
+            found.value.filter(|value| is_pure(facts, value)).map(|_| (found.target.clone(), subscript.clone()))
+        };
+        replace_each(
+            body,
+            &|stmt| accumulation(stmt).is_some_and(|found| found.target.root() == Some(array)),
+            &mut |mut stmt| {
+                let Some((place, subscript)) = update(self.facts(), &stmt) else { return vec![stmt] };
+                let each = self.fresh("element", Type::INT);
+                let subscript = if subscript.ty == Type::INT { subscript } else { subscript.cast(Type::INT) };
+                let tried = element(self.use_of(array), vec![self.use_of(each)]);
+                stmt.rewrite(&mut |expr| (*expr == place).then(|| tried.clone()));
+                let chosen = Stmt::when(compare(self.use_of(each), BinaryOp::Equal, subscript), vec![stmt]);
+                self.reason(format!(
+                    "each element of {} is tried in turn, so that it stays in registers",
+                    self.name(array)
+                ));
+                vec![
+                    text("#pragma unroll"),
+                    count_up(each, Expr::integer(first), Expr::integer(last + 1), Expr::integer(1), vec![chosen]),
+                ]
+            },
+        );
     }
 
     /// Runs `body` for a thread's points, which start at `first`.

@@ -68,6 +68,17 @@ static void aggregates(int *bins, int count) {
   EXPECT(!memcmp(table, expected, sizeof table));
 }
 
+static void short_arrays(void) {
+  int counts[5] = {1}, most[3] = {0, 0, 1000}, expected[5] = {1};
+  for (int i = 0; i < N; i++) expected[values[i] % 5] += 2;
+#pragma acc parallel loop reduction(+ : counts) reduction(max : most)
+  for (int i = 0; i < N; i++) {
+    counts[values[i] % 5] += 2;
+    if (i > most[i % 3]) most[i % 3] = i;
+  }
+  EXPECT(!memcmp(counts, expected, sizeof counts) && most[(N - 1) % 3] == N - 1 && most[(N - 3) % 3] == N - 3);
+}
+
 static void several_kernels(int n) {
   long sum = 1, twice = 0;
 #pragma acc parallel
@@ -96,6 +107,7 @@ int main(void) {
   for (int i = 0; i < N; i++) values[i] = i * 7919 % 97;
   operators();
   aggregates(bins, 7);
+  short_arrays();
   several_kernels(N);
   several_kernels(0);
   same_bits_every_run();
