@@ -32,8 +32,7 @@ impl Lowerer<'_> {
     ) -> Lowered<Expr> {
         match self.collecting(|this| lower(this, term)) {
             Ok((prelude, expr)) if prelude.is_empty() && !calls_routine(&expr) => Ok(expr),
-            // The name may be one that the host compiler knows from a module without a summary.
-            Err(error) if error.rule == Rule::Undeclared && !error.message.contains("read") => Err(error),
+            Err(error) if error.rule == Rule::Undeclared => Err(error),
             _ => Ok(Self::opaque(term)),
         }
     }

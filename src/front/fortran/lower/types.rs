@@ -154,7 +154,7 @@ impl Lowerer<'_> {
                     (None, None) => Err(refused(span, format!("the type `{name}`"), "use a type with no parameters")),
                     (None, Some(TypeSpec::Derived { .. })) => {
                         let message = format!("the type `{name}` is not declared in any module that was read");
-                        Err(Diagnostic::error(Rule::Undeclared, span, message)
+                        Err(Diagnostic::error(Rule::Input, span, message)
                             .with_help("compile its module with pragmalift first"))
                     }
                     (None, Some(intrinsic)) => self.specified(&intrinsic, span),

@@ -127,7 +127,7 @@ impl Scopes {
                 let message =
                     format!("`{name}` is not declared here, and may come from `{}`, which was not read", unknown[0]);
                 let help = "compile that module with pragmalift first and name its folder with -I, or use a local copy";
-                Err(undeclared(message).with_help(help))
+                Err(Diagnostic::error(Rule::Input, span, message).with_help(help))
             }
             Found::Nothing { .. } if self.implicit_type(scope, name).is_none() => {
                 Err(undeclared(format!("`{name}` is not declared"))
