@@ -31,10 +31,19 @@ inline void check(cudaError_t error) {
 }
 
 // The type of a value, without reference or qualifiers.
-template <class Type> using value_t = std::remove_cv_t<std::remove_reference_t<Type>>;
+// nvcc prints the standard traits of libstdc++ 13 as built-ins, which g++ rejects in the signature of a kernel.
+template <class Type> struct Unqualified { using type = Type; };
+template <class Type> struct Unqualified<const Type> { using type = Type; };
+template <class Type> struct Unqualified<volatile Type> { using type = Type; };
+template <class Type> struct Unqualified<const volatile Type> { using type = Type; };
+template <class Type> struct Referent { using type = Type; };
+template <class Type> struct Referent<Type &> { using type = Type; };
+template <class Type> struct Referent<Type &&> { using type = Type; };
+
+template <class Type> using value_t = typename Unqualified<typename Referent<Type>::type>::type;
 
 // What a pointer or an array holds.
-template <class Type> using element_t = std::remove_reference_t<decltype(std::declval<Type &>()[0])>;
+template <class Type> using element_t = typename Referent<decltype(std::declval<Type &>()[0])>::type;
 
 template <class Number> __host__ __device__ Number least(Number a, std::common_type_t<Number> b) { return a < b ? a : b; }
 
@@ -78,7 +87,7 @@ template <class Type> __host__ __device__ auto span(Type *first, Type *last) { r
 template <class Type> __host__ __device__ auto elements(Type &variable) { return span(&variable, 1); }
 
 // The type of those scalars.
-template <class Type> using scalar_t = std::remove_cv_t<element_t<decltype(elements(std::declval<Type &>()))>>;
+template <class Type> using scalar_t = value_t<element_t<decltype(elements(std::declval<Type &>()))>>;
 
 // The same for a contiguous Fortran array.
 template <class View> __host__ __device__ auto array_elements(View &&array) { return span(array.data(), (long long)array.size()); }

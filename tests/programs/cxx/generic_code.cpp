@@ -46,6 +46,7 @@ void halve(double *x) {
 template <class Container> double first(const Container &container) { return container[0]; }
 
 template <class T> struct Box {
+  using Item = T;
   T item;
   explicit Box(const T &item) : item(item) {}
   const T &get() const { return item; }
@@ -119,7 +120,7 @@ int main() {
     const Point origin{1, 2};
     launch([=](int i) {
       const Point point = origin;
-      x[i] = first(std::array<double, 1>{point.b}) + Box<int>(i).get() + area_of(Square(i));
+      x[i] = first(std::array<Box<double>::Item, 1>{point.b}) + Box<int>(i).get() + area_of(Square(i));
     });
     expect("shared templates", x, [](int i) { return 2 + i + i * i; });
     lambdas_and_regions(x, 3);

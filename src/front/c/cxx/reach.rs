@@ -42,8 +42,9 @@ pub struct Search<'p, 't> {
     reach: Reach<'t>,
     /// Code whose names are still to be read, and whether what it takes from outside comes from the host.
     pending: Vec<(Node<'t>, bool)>,
-    /// Symbols that a type's declaration names.
-    parts: Vec<SymbolId<'t>>,
+    /// Names of types to hold, and how many of them are held already.
+    parts: IndexSet<SymbolId<'t>>,
+    parts_held: usize,
     members_named: IndexSet<&'t str>,
     functions_named: IndexSet<SymbolId<'t>>,
     operators: HashSet<String>,
@@ -54,7 +55,7 @@ impl<'p, 't> Search<'p, 't> {
     pub fn run(program: &'p Program<'t>, uses: &'p Uses<'t>, marked: &[SymbolId<'t>]) -> Reach<'t> {
         let (judge, tracer, field_tracer) =
             (Judge::new(program), Tracer::new(program, uses), Tracer::new(program, uses));
-        let (reach, pending, parts, members_named, functions_named, operators) = Default::default();
+        let (reach, pending, parts, parts_held, members_named, functions_named, operators) = Default::default();
         let mut search = Self {
             program,
             judge,
@@ -63,6 +64,7 @@ impl<'p, 't> Search<'p, 't> {
             reach,
             pending,
             parts,
+            parts_held,
             members_named,
             functions_named,
             operators,
@@ -73,7 +75,7 @@ impl<'p, 't> Search<'p, 't> {
                 search.read(code, is_entry);
             }
             search.take_callees();
-            if search.pending.is_empty() && search.parts.is_empty() {
+            if search.pending.is_empty() && search.parts_held == search.parts.len() {
                 return search.reach;
             }
         }
@@ -155,7 +157,8 @@ impl<'p, 't> Search<'p, 't> {
         let program = self.program;
         match program.symbols[symbol].kind {
             SymbolKind::Function => _ = self.functions_named.insert(symbol),
-            SymbolKind::Class | SymbolKind::Enum | SymbolKind::Alias => self.trace(symbol, Arrival::Types),
+            SymbolKind::Alias if is_from_host => self.trace(symbol, Arrival::Types),
+            SymbolKind::Class | SymbolKind::Enum | SymbolKind::Alias => _ = self.parts.insert(symbol),
             _ if is_from_host => self.trace(symbol, Arrival::Certain),
             SymbolKind::Variable if program.is_member(symbol) => self.trace_field(symbol),
             SymbolKind::Variable if !program.symbols.is_local(symbol) => self.trace(symbol, Arrival::Certain),
@@ -234,9 +237,12 @@ impl<'p, 't> Search<'p, 't> {
     /// Takes what the code read so far may call, given the types that are held so far.
     fn take_callees(&mut self) {
         let program = self.program;
-        while let Some(part) = self.parts.pop() {
-            if program.symbols[part].kind.is_tag() || program.symbols[part].kind == SymbolKind::Alias {
-                self.trace(part, Arrival::Types);
+        while let Some(&part) = self.parts.get_index(self.parts_held) {
+            self.parts_held += 1;
+            program.tag_behind(part).into_iter().for_each(|ty| self.hold(ty));
+            if program.symbols[part].kind == SymbolKind::Alias {
+                let named = program.mentions(program.symbols[part].declaration.range());
+                self.parts.extend(named.iter().filter_map(Mention::symbol));
             }
         }
         for function in self.functions_named.clone() {

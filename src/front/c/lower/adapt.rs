@@ -12,7 +12,8 @@ impl<'t> Lowering<'t> {
     /// Comes before the sites, whose preludes bring back the names of hoisted types.
     pub(super) fn adapt_cxx(&mut self) {
         let is_function = |id: &SymbolId<'t>| self.symbols[*id].kind == SymbolKind::Function;
-        let marked: Vec<_> = self.marks.keys().copied().filter(is_function).collect();
+        let with_variant = |&id: &SymbolId<'t>| std::iter::once(id).chain(self.bound_function(id));
+        let marked: Vec<_> = self.marks.keys().flat_map(with_variant).filter(is_function).collect();
         let mut adapted = cxx::adapt(self, &marked);
         self.diagnostics.append(&mut adapted.diagnostics);
         self.calls_to_write_out.append(&mut adapted.calls_to_write_out);
