@@ -25,6 +25,8 @@ pub enum Rule {
     DivergentBarrier,
     SequentialLoop,
     NoTile,
+    /// A `do concurrent` runs on the host, over arrays that the file keeps on the device.
+    HostLoop,
 }
 
 impl Rule {
@@ -39,6 +41,7 @@ impl Rule {
             Self::DivergentBarrier => "divergent-barrier",
             Self::SequentialLoop => "sequential-loop",
             Self::NoTile => "no-tile",
+            Self::HostLoop => "host-loop",
         }
     }
 }

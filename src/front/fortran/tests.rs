@@ -182,6 +182,22 @@ fn a_module_is_stamped_with_what_callers_may_inline() {
 }
 
 #[test]
+fn a_host_loop_over_mapped_arrays_is_warned_of() {
+    let warned_lines = |mapped: &str| {
+        let source = format!(
+            "real a(9), b(9)\n!$acc enter data create({mapped})\ndo concurrent (i = 1:9)\na(i) = 0\nend do\nend\n"
+        );
+        let Translation { diagnostics, sources, .. } = Files::default().with("p.f90", source).translate("p.f90");
+        diagnostics
+            .iter()
+            .filter(|each| each.rule == Rule::HostLoop)
+            .map(|each| sources.line(each.span.unwrap()))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!((warned_lines("a"), warned_lines("b")), (vec![3], vec![]));
+}
+
+#[test]
 fn circles_and_depth_are_errors() {
     assert!(program("integer, parameter :: a = b, b = a", "k = a").error("p.f90").contains("need one another"));
     assert!(program("include 'p.f90'", "").error("p.f90").contains("`include` goes over"));

@@ -61,7 +61,12 @@ impl Lowerer<'_> {
                     self.statement_site(&line, node, &[], around)?;
                 }
             }
-            Kind::Do(..) => inner.loops.push(node),
+            Kind::Do(iteration, _) => {
+                if matches!(iteration, Iteration::Concurrent(_)) {
+                    self.note_host_loop(node, &around.loops);
+                }
+                inner.loops.push(node);
+            }
             _ => {}
         }
         inner.conditional =

@@ -18,6 +18,7 @@ mod evaluate;
 mod expression;
 mod governed;
 mod host;
+mod host_loops;
 mod host_reads;
 mod intrinsic;
 mod jump;
@@ -79,9 +80,11 @@ pub fn lower(scopes: Scopes, options: &Options, sources: &Sources, unit: &mut Un
         marks,
         written,
         reads,
+        host_loops: Default::default(),
     };
     lowerer.read_declaratives();
     lowerer.walk_host_code();
+    lowerer.warn_of_host_loops();
     lowerer.find_quiet_runs();
     lowerer.lower_marked_routines();
     lowerer.finish_variables();
@@ -107,6 +110,7 @@ struct Lowerer<'a> {
     /// The names that each procedure may define; `None` while they are being found.
     written: HashMap<ScopeId, Option<Rc<HashSet<String>>>>,
     reads: host_reads::HostReads,
+    host_loops: host_loops::HostLoops,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
