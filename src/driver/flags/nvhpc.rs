@@ -9,7 +9,9 @@ pub const RUN_ON_HOST: &str = "build for the GPU, and run with ACC_DEVICE_TYPE=h
 const TUNING: &str = "-Kieee -Knoieee -Mautoinline -Mbackslash -Mcache_align -Mdaz -Mflushz -Mfma -Mfprelaxed -Mframe \
     -Minform -Minline -Mipa -Mlarge_arrays -Mlre -Mneginfo -Mnoautoinline -Mnodaz -Mnoflushz -Mnofprelaxed -Mnoframe \
     -Mnoinline -Mnoipa -Mnomain -Mnoprefetch -Mnounroll -Mnovect -Mprefetch -Msmart -Mstack_arrays -Munroll -Mvect \
-    -Mr4 -r4 -Mi4 -i4 -traceback -notraceback -tp --diag_suppress --display_error_number";
+    -Msafeptr -Mnosafeptr -Mdepchk -Mnodepchk -Malign -Mnofpapprox -Mfpapprox -Mnolre -Mnosmart -Msmartalloc -Mmovnt \
+    -Mnontemporal -Mnostack_arrays -Mdwarf2 -Mdwarf3 -Mnodwarf -Mr4 -r4 -Mi4 -i4 -traceback -notraceback -tp \
+    --diag_suppress --display_error_number";
 
 impl Flags {
     pub(super) fn read_nvhpc(&mut self, word: &str, words: &mut Words) -> Result<bool> {

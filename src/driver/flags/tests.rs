@@ -23,7 +23,9 @@ fn values_may_be_joined_or_apart() {
 
 #[test]
 fn model_flags_never_reach_the_host_compiler() {
-    for line in ["-fopenacc -fopenmp=libomp -foffload=nvptx-none", "-acc=gpu -mp=gpu -Mvect=simd -tp zen3"] {
+    for line in
+        ["-fopenacc -fopenmp=libomp -foffload=nvptx-none", "-acc=gpu -mp=gpu -Mvect=simd -Msafeptr=all -tp zen3"]
+    {
         let flags = parse(line).unwrap();
         assert_eq!(flags.models, Some(Models { openacc: true, openmp: true, stdpar: false }));
         assert!(flags.host.is_empty() && flags.operands.is_empty(), "{line}");
