@@ -202,6 +202,7 @@ impl Facts<'_> {
         let section = reference.filter(|reference| !reference.section.is_empty());
         let is_small = variable.ty.is_arithmetic() || variable.ty.is_pointer() || *variable.ty.plain() == Type::Unknown;
         match section {
+            None if variable.associates => Sharing::Mapped(Mapping::TO_FROM),
             None if is_small && !variable.optional && !variable.allocatable => Sharing::Value,
             _ => Sharing::Uploaded(section.cloned().map(Box::new)),
         }

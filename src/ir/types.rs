@@ -33,6 +33,8 @@ pub enum Type {
     },
     Const(Box<Type>),
     Volatile(Box<Type>),
+    /// A `__restrict__` pointer within another C++ type, where no conversion can take the qualifier off.
+    Restrict(Box<Type>),
     Pointer(Box<Type>),
     Reference(Box<Type>),
     /// A C array. The length is `None` in `double a[]`, and not constant in a variable-length array.
@@ -98,6 +100,7 @@ impl Type {
             Self::Named { meaning: inner, .. }
             | Self::Const(inner)
             | Self::Volatile(inner)
+            | Self::Restrict(inner)
             | Self::Reference(inner) => inner.plain(),
             _ => self,
         }
@@ -106,7 +109,10 @@ impl Type {
     pub fn is_const(&self) -> bool {
         match self {
             Self::Const(_) => true,
-            Self::Named { meaning: inner, .. } | Self::Volatile(inner) | Self::Reference(inner) => inner.is_const(),
+            Self::Named { meaning: inner, .. }
+            | Self::Volatile(inner)
+            | Self::Restrict(inner)
+            | Self::Reference(inner) => inner.is_const(),
             Self::Array { element, .. } => element.is_const(),
             Self::Shaped(shape) => shape.element.is_const(),
             _ => false,
@@ -191,7 +197,9 @@ impl Type {
     /// The same type for a variable that can be assigned: no reference and no outer `const`.
     pub fn unqualified(&self) -> Self {
         match self {
-            Self::Const(inner) | Self::Volatile(inner) | Self::Reference(inner) => inner.unqualified(),
+            Self::Const(inner) | Self::Volatile(inner) | Self::Restrict(inner) | Self::Reference(inner) => {
+                inner.unqualified()
+            }
             Self::Named { spelling, meaning } if self.is_const() || self.is_reference() => {
                 Self::named(format!("pl::value_t<{spelling}>"), meaning.unqualified())
             }

@@ -104,6 +104,8 @@ pub struct Variable {
     pub optional: bool,
     /// A Fortran allocatable or pointer.
     pub allocatable: bool,
+    /// A Fortran pointer, of which the private clauses copy the association and not the target.
+    pub associates: bool,
     /// Nothing else in scope reaches its data: `restrict`, and Fortran variables that are neither pointers, targets
     /// nor equivalenced.
     pub unaliased: bool,

@@ -7,7 +7,10 @@ use super::build::{assign, compare, joined, method, replace_each, run};
 use super::duplicate::Duplicate;
 use super::nest::{Nest, sole};
 use crate::analysis::{Use, declared_in};
-use crate::ir::{BinaryOp, Construct, Expr, Layout, Loop, Privates, Reference, Stmt, StmtKind, Type, VariableId};
+use crate::ir::{
+    BinaryOp, Construct, Expr, ExprKind, Layout, Loop, Privates, Reference, Shape, Stmt, StmtKind, Type, VariableId,
+};
+use crate::report::Diagnostic;
 
 impl Planner<'_> {
     /// Leaves only reductions in each construct's clauses. `with_indices` makes loop indices private too, which must wait
@@ -128,11 +131,18 @@ impl Planner<'_> {
             if id.is_some_and(|id| !self.needs_copy(id, body, is_first && !is_last)) {
                 continue;
             }
-            // A Fortran pointer is itself private, and its target is not.
-            if let Some(pointer) = id.filter(|&id| !is_first && !is_last && self.is_array_pointer(id)) {
-                let copy = self.shadow(pointer, self.ty(pointer).unqualified());
-                self.rename(body, pointer, copy);
-                before.push(Stmt::declare(copy, Expr::literal("{}")));
+            let is_association = |&id: &VariableId| {
+                self.unit.variables[id].associates
+                    && reference.section.is_empty()
+                    && (is_first || is_last || self.ty(id).is_array())
+            };
+            if let Some(pointer) = id.filter(is_association) {
+                if is_last {
+                    let what = format!("`lastprivate` of the pointer `{}`", reference.text);
+                    let help = "keep the last subscripts instead, and point it after the loop";
+                    self.diagnostics.push(Diagnostic::unsupported(reference.span, what, help));
+                }
+                before.extend(self.own_association(pointer, is_first, body));
                 continue;
             }
             let Some(copy) = self.duplicate(reference, (is_first || is_last).then_some("private")) else { continue };
@@ -148,8 +158,18 @@ impl Planner<'_> {
         (before, after)
     }
 
-    fn is_array_pointer(&self, id: VariableId) -> bool {
-        self.unit.variables[id].allocatable && self.ty(id).shape().is_some_and(|shape| shape.layout == Layout::Strided)
+    /// A Fortran pointer is itself private, and its target is not. One that stays where it points needs no copy.
+    fn own_association(&mut self, pointer: VariableId, is_first: bool, body: &mut [Stmt]) -> Vec<Stmt> {
+        let Some(shape) = self.ty(pointer).shape().filter(|_| !is_first || repoints(body, pointer)) else {
+            return Vec::new();
+        };
+        let layout = if shape.layout == Layout::Contiguous { Layout::Contiguous } else { Layout::Strided };
+        let view = Type::Shaped(Box::new(Shape { layout, ..shape.clone() }));
+        let copy = if is_first { self.fresh_after(pointer, "private", view) } else { self.shadow(pointer, view) };
+        (self.unit.variables[copy].allocatable, self.unit.variables[copy].associates) = (true, true);
+        self.rename(body, pointer, copy);
+        let start = is_first.then(|| assign(self.use_of(copy), self.use_of(pointer)));
+        std::iter::once(Stmt::declare(copy, Expr::literal("{}"))).chain(start).collect()
     }
 
     /// A copy that is never used, or a firstprivate one that is never changed, is as good as the original.
@@ -176,6 +196,23 @@ impl Planner<'_> {
             run("pl::copy", [copy.original_span(self), copy.copy_span(self)])
         }
     }
+}
+
+/// Whether the code may change what a Fortran pointer array points at.
+fn repoints(body: &[Stmt], pointer: VariableId) -> bool {
+    let mut found = false;
+    for stmt in body {
+        stmt.walk_exprs(&mut |expr| {
+            found |= match &expr.kind {
+                ExprKind::Assign { target, .. } => target.as_variable() == Some(pointer),
+                ExprKind::Call { arguments, .. } if expr.ty == Type::Void => {
+                    arguments.iter().any(|argument| argument.as_variable() == Some(pointer))
+                }
+                _ => false,
+            }
+        });
+    }
+    found
 }
 
 /// The loops that nest perfectly from the top of `body`, through their constructs, and the body of the innermost.

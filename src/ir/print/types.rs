@@ -24,6 +24,7 @@ impl Printer<'_> {
             Type::Reference(target) => self.indirect(target, '&', declarator),
             Type::Const(inner) => self.qualified(inner, "const", declarator),
             Type::Volatile(inner) => self.qualified(inner, "volatile", declarator),
+            Type::Restrict(inner) => self.qualified(inner, "__restrict__", declarator),
             Type::Array { element, length } => {
                 let length = length.as_deref().map(|length| self.expr(length)).unwrap_or_default();
                 self.declaration(element, &format!("{declarator}[{length}]"))
@@ -45,7 +46,7 @@ impl Printer<'_> {
 
     fn qualified(&self, inner: &Type, qualifier: &str, declarator: &str) -> String {
         match inner {
-            Type::Pointer(_) => self.declaration(inner, &format!("{qualifier} {declarator}")),
+            Type::Pointer(_) | Type::Restrict(_) => self.declaration(inner, &format!("{qualifier} {declarator}")),
             Type::Const(_) if qualifier == "const" => self.declaration(inner, declarator),
             _ => format!("{qualifier} {}", self.declaration(inner, declarator)),
         }

@@ -111,6 +111,39 @@ contains
     call expect(line(n) == 5 .and. c_associated(address, c_loc(line)), 'C pointers')
   end subroutine
 
+  subroutine private_associations()
+    integer, target :: first(n), second(n)
+    integer, pointer :: still(:), moving(:), lone
+    integer, pointer, contiguous :: dense(:)
+    integer :: i
+    first = 0
+    second = 0
+    still => first(n:1:-1)
+    moving => first
+    lone => second(1)
+    !$omp target teams distribute parallel do firstprivate(still)
+    do i = 1, n
+      still(i) = i
+    end do
+    call expect(first(1) == n .and. first(n) == 1, 'the target of a firstprivate pointer is shared')
+    !$omp target map(first, second)
+    !$omp parallel do firstprivate(moving) private(dense)
+    do i = 1, n
+      moving(i) = -i
+      moving => second
+      dense => second(i:n)
+      dense(1) = 2*i
+      moving(i) = moving(i) + 1
+      moving => first
+    end do
+    !$omp end target
+    call expect(all(first == [(-i, i = 1, n)]) .and. all(second == [(2*i + 1, i = 1, n)]), 'private pointers that move')
+    !$omp target firstprivate(lone)
+    lone = 9
+    !$omp end target
+    call expect(second(1) == 9 .and. associated(moving, first), 'a firstprivate scalar pointer')
+  end subroutine
+
   subroutine mapped_series()
     type(series) :: both(2)
     integer :: i
@@ -128,6 +161,7 @@ program components_and_addresses
   call moved_pointers()
   call lone_members()
   call c_pointers()
+  call private_associations()
   call mapped_series()
   print '(a)', 'ok'
 end program

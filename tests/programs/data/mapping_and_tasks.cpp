@@ -70,12 +70,20 @@ static int dependences() {
   return 0;
 }
 
+static int restricted_rows(int *__restrict__ *table, const int *const __restrict__ *__restrict__ source) {
+#pragma omp target teams distribute parallel for map(from: table[0][0:columns]) map(to: table[0:1], source[0:1], source[0][0:columns])
+  for (int i = 0; i < columns; i++) table[0][i] = source[0][i] + i;
+  CHECK(table[0][columns - 1] == source[0][columns - 1] + columns - 1);
+  return 0;
+}
+
 int main() {
   static int block[rows][columns];
   std::vector<int> storage(rows * columns);
   int *pointers[rows];
   for (int j = 0; j < rows; j++) pointers[j] = &storage[j * columns];
   if (fill(block) || fill(pointers) || partial_updates() || dependences()) return 1;
+  if (restricted_rows(pointers, pointers + 1)) return 1;
   std::vector<double> values(columns, 1.5);
   Series(values.data(), columns).scale(4);
   CHECK(values[columns - 1] == 6);

@@ -87,7 +87,9 @@ impl<'t> Lowering<'t> {
                 let is_record = matches!(**meaning, Type::Record(_));
                 known.filter(|_| is_record).map(|(id, _)| *id).or(self.classes.get(spelling).copied())
             }),
-            Type::Const(inner) | Type::Volatile(inner) | Type::Reference(inner) => self.class_of(inner),
+            Type::Const(inner) | Type::Volatile(inner) | Type::Restrict(inner) | Type::Reference(inner) => {
+                self.class_of(inner)
+            }
             _ => None,
         }
     }
@@ -140,6 +142,7 @@ pub(super) fn without_dependent_names(ty: Type) -> Type {
         Type::Named { meaning, .. } if *meaning.plain() == Type::Unknown => Type::Unknown,
         Type::Const(ty) => Type::Const(inner(ty)),
         Type::Volatile(ty) => Type::Volatile(inner(ty)),
+        Type::Restrict(ty) => Type::Restrict(inner(ty)),
         Type::Pointer(ty) => Type::Pointer(inner(ty)),
         Type::Reference(ty) => Type::Reference(inner(ty)),
         Type::Array { element, length } => Type::Array { element: inner(element), length },

@@ -159,7 +159,7 @@ impl<'t> Lowering<'t> {
         for part in declarator.into_iter().flat_map(Node::declarator_chain) {
             use Kind::*;
             ty = match part.kind() {
-                PointerDeclarator | AbstractPointerDeclarator => qualified(pointer_to(ty), part),
+                PointerDeclarator | AbstractPointerDeclarator => qualified(self.pointer(ty, part), part),
                 ReferenceDeclarator | AbstractReferenceDeclarator => Type::Reference(Box::new(ty)),
                 ArrayDeclarator | AbstractArrayDeclarator => {
                     let length = part.field(Field::Size).map(|size| Box::new(self.array_length(size)));
@@ -176,6 +176,24 @@ impl<'t> Lowering<'t> {
             };
         }
         ty
+    }
+
+    /// The outermost `__restrict__` is no part of a variable's type.
+    fn pointer(&self, target: Type, declarator: Node<'t>) -> Type {
+        let after_star = self.program.tree.tokens.iter().skip(declarator.range().start + 1);
+        let is_restricted =
+            after_star.take_while(|token| token.is_name()).any(|token| listed("__restrict __restrict__", &token.text));
+        let is_within = || {
+            declarator.declarator_chain().skip(1).any(|part| {
+                use Kind::*;
+                matches!(
+                    part.kind(),
+                    PointerDeclarator | AbstractPointerDeclarator | ArrayDeclarator | AbstractArrayDeclarator
+                )
+            })
+        };
+        let pointer = pointer_to(target);
+        if is_restricted && !self.is_c() && is_within() { Type::Restrict(Box::new(pointer)) } else { pointer }
     }
 
     fn array_length(&mut self, size: Node<'t>) -> Expr {
@@ -330,9 +348,11 @@ impl<'t> Lowering<'t> {
         match ty {
             Type::Unknown | Type::Class | Type::Closure => !self.is_c(),
             Type::Named { spelling, .. } => self.unspellable.contains(spelling),
-            Type::Const(inner) | Type::Volatile(inner) | Type::Pointer(inner) | Type::Reference(inner) => {
-                self.is_deduced(inner)
-            }
+            Type::Const(inner)
+            | Type::Volatile(inner)
+            | Type::Restrict(inner)
+            | Type::Pointer(inner)
+            | Type::Reference(inner) => self.is_deduced(inner),
             Type::Array { element, .. } => self.is_deduced(element),
             _ => false,
         }

@@ -10,7 +10,11 @@ pub(super) fn size_type() -> Type {
 /// Without a reference or outer qualifiers, but under its name.
 pub(super) fn value_type(ty: &Type) -> Type {
     match ty {
-        Type::Const(inner) | Type::Volatile(inner) | Type::Reference(inner) if !inner.is_array() => value_type(inner),
+        Type::Const(inner) | Type::Volatile(inner) | Type::Restrict(inner) | Type::Reference(inner)
+            if !inner.is_array() =>
+        {
+            value_type(inner)
+        }
         Type::Reference(inner) => (**inner).clone(),
         Type::Named { meaning, .. } if meaning.is_const() || meaning.is_reference() => value_type(meaning),
         other => other.clone(),
@@ -102,7 +106,9 @@ pub(super) fn same(left: &Type, right: &Type) -> bool {
 fn innermost_name(ty: &Type) -> Option<&str> {
     match ty {
         Type::Named { spelling, meaning } => innermost_name(meaning).or(Some(spelling)),
-        Type::Const(inner) | Type::Volatile(inner) | Type::Reference(inner) => innermost_name(inner),
+        Type::Const(inner) | Type::Volatile(inner) | Type::Restrict(inner) | Type::Reference(inner) => {
+            innermost_name(inner)
+        }
         _ => None,
     }
 }

@@ -131,6 +131,7 @@ impl Lowerer<'_> {
                 .map_or(Intent::Unstated, |pair| pair.1),
             optional: own.has(Attribute::Optional),
             allocatable: own.is_indirect(),
+            associates: own.has(Attribute::Pointer),
             unaliased: !is_aliased,
             saved: self.scopes.is_saved(symbol) && storage == Storage::Local
                 || self.scopes[own.scope].kind == ScopeKind::Program,
