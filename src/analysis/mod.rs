@@ -4,6 +4,7 @@ mod access;
 mod affine;
 mod alias;
 mod calls;
+mod collector;
 mod dependence;
 mod flow;
 mod scope;

@@ -15,7 +15,7 @@ use super::launch::{BlockShape, Geometry, Knowledge, Spread};
 use super::nest::{Nest, constant_trips, unbraced};
 use super::query::Team;
 use super::region::Region;
-use super::share::each;
+use super::takers::each;
 use super::tile::{Strip, Strips, hull_side};
 use crate::analysis::{Touch, Use, declared_in, ends_early, jumps_out, mentions};
 use crate::ir::{Axis, BinaryOp, Expr, Group, Loop, Stmt, StmtKind, Type, VariableId};

@@ -6,7 +6,7 @@ use super::Planner;
 use super::build::{add, barrier, compare, joined, thread_index, trailing_comment};
 use super::nest::Nest;
 use super::query::Team;
-use super::share::{Takers, each};
+use super::takers::{Takers, each};
 use super::tile::{Side, Strip, Strips, hull_side};
 use crate::analysis::{Affine, Touch};
 use crate::ir::{Axis, BinaryOp, Construct, Group, Loop, Operand, Reference, Stmt, Subscript};

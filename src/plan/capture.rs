@@ -6,7 +6,7 @@ use super::build::{address, auto, blank_line, class, dereference, method, pure, 
 use super::host::Value;
 use super::region::Region;
 use super::{Argument, Function, Parameter, Passing, Planner};
-use crate::analysis::{Sharing, Use, declared_in};
+use crate::analysis::{Sharing, declared_in};
 use crate::ir::{
     Expr, ExprKind, Layout, Mapping, Namer, Operand, Shape, Stmt, StmtKind, Storage, Type, UnaryOp, Variable,
     VariableId,
@@ -29,19 +29,6 @@ pub struct Launcher {
     results: Vec<VariableId>,
     /// It starts more than one kernel.
     pub repeats: bool,
-}
-
-/// What a kernel needs for one variable besides its parameters.
-pub struct Passed {
-    arguments: Vec<Expr>,
-    opening: Option<Stmt>,
-}
-
-impl Passed {
-    pub fn add_to(self, arguments: &mut Vec<Expr>, opening: &mut Vec<Stmt>) {
-        arguments.extend(self.arguments);
-        opening.extend(self.opening);
-    }
 }
 
 impl Launcher {
@@ -70,15 +57,15 @@ impl Launcher {
 }
 
 /// Whether C++ holds the array as a pointer and a shape.
-fn is_view(ty: &Type) -> bool {
+pub fn is_view(ty: &Type) -> bool {
     ty.shape().is_some() || ty.variable_rows().is_some_and(|(_, inner)| !inner.is_empty())
 }
 
-fn is_described(ty: &Type) -> bool {
+pub fn is_described(ty: &Type) -> bool {
     ty.shape().is_some() || ty.is_variably_modified()
 }
 
-fn may_be_null(variable: &Variable) -> bool {
+pub fn may_be_null(variable: &Variable) -> bool {
     (variable.optional || variable.allocatable) && !variable.ty.is_array()
 }
 
@@ -87,7 +74,7 @@ fn flags(mapping: Mapping) -> Expr {
 }
 
 /// The type that a kernel takes a Fortran array as, whatever its layout on the host.
-fn view_type(ty: &Type, is_const: bool) -> Type {
+pub fn view_type(ty: &Type, is_const: bool) -> Type {
     let Some(shape) = ty.shape() else { return ty.referent().clone() };
     let may_have_gaps = shape.layout == Layout::Strided || matches!(ty.referent(), Type::Named { .. });
     let layout = if may_have_gaps { Layout::Strided } else { Layout::Contiguous };
@@ -96,7 +83,7 @@ fn view_type(ty: &Type, is_const: bool) -> Type {
 }
 
 /// Makes the code name a variable that may be absent through a pointer to it.
-fn through_pointer(stmts: &mut [Stmt], id: VariableId, pointer: &Expr) {
+pub fn through_pointer(stmts: &mut [Stmt], id: VariableId, pointer: &Expr) {
     for stmt in stmts {
         stmt.rewrite(&mut |expr| match &expr.kind {
             ExprKind::Unary(UnaryOp::AddressOf, operand) if operand.as_variable() == Some(id) => Some(pointer.clone()),
@@ -157,7 +144,7 @@ impl Planner<'_> {
     }
 
     /// The launcher's expression for what a kernel takes in place of the variable.
-    fn device_form(&mut self, region: &Region, launcher: &mut Launcher, id: VariableId) -> Expr {
+    pub fn device_form(&mut self, region: &Region, launcher: &mut Launcher, id: VariableId) -> Expr {
         self.receive(region, launcher, id);
         if let Some(known) = launcher.on_device.get(&id) {
             return self.use_of(*known);
@@ -204,90 +191,6 @@ impl Planner<'_> {
 
         launcher.on_device.insert(id, device);
         self.use_of(device)
-    }
-
-    /// Adds the parameters through which a kernel gets the variable.
-    pub fn pass(
-        &mut self,
-        region: &Region,
-        launcher: &mut Launcher,
-        id: VariableId,
-        is_restrict: bool,
-        (kernel, body): (&mut Function, &mut Vec<Stmt>),
-    ) -> Passed {
-        let (variable, sharing) = (self.unit.variables[id].clone(), self.sharing_of(region, id));
-        let accesses = self.facts().accesses(body);
-        let mine = || accesses.iter().filter(|access| access.root == Some(id));
-        // The address of a mapped scalar can be compared, and so must be the device's.
-        let is_used = mine().any(|access| access.usage != Use::Inquire)
-            || matches!(sharing, Sharing::Mapped(_)) && variable.ty.is_arithmetic();
-        let is_changed = mine().any(|access| access.usage.may_change());
-        let is_only_subscripted = mine().all(|access| {
-            access.place.is_some_and(|place| place.as_variable().is_none()) && access.usage != Use::Inquire
-        });
-        let ty = variable.ty.referent().clone();
-        let is_local_array =
-            region.launcher_locals.contains(&id) && ty.shape().is_some_and(|shape| shape.layout == Layout::Fixed);
-        let is_held_as_is = sharing.is_by_value()
-            || is_described(&ty) && !is_local_array
-            || matches!(sharing, Sharing::Uploaded(Some(_))) && ty.is_pointer();
-
-        self.receive(region, launcher, id);
-        let argument = match (is_used || matches!(sharing, Sharing::Deduced { .. }), is_held_as_is) {
-            (true, _) => self.device_form(region, launcher, id),
-            (false, true) => self.use_of(id),
-            (false, false) => address(self.use_of(id)),
-        };
-        let mut take = |variable, is_restrict| kernel.parameters.push(Parameter { variable, is_restrict });
-        let mut passed = Passed { arguments: vec![argument.clone()], opening: None };
-        if matches!(sharing, Sharing::Deduced { .. }) {
-            let type_name = self.namer.fresh(&format!("{}_passed_type", variable.name));
-            let parameter = self.fresh_after(id, "passed", class(&type_name));
-            take(parameter, false);
-            kernel.template_parameters.push(format!("class {type_name}"));
-            passed.opening = Some(self.rebind(id, body, auto(), pure("pl::use", [self.use_of(parameter)])));
-        } else if is_held_as_is && ty.shape().is_some() && is_restrict {
-            // nvcc heeds `__restrict__` only on a parameter that is itself a pointer.
-            let view = view_type(&ty, !is_changed);
-            let data = self.fresh_after(id, "data", view.element().cloned().unwrap_or_default().pointer());
-            let shape = self.fresh_after(id, "shape", view);
-            take(data, true);
-            take(shape, false);
-            passed.arguments.insert(0, method(argument, "data", []));
-            let named = self.shadow(id, auto().constant());
-            passed.opening = Some(Stmt::declare(named, method(self.use_of(shape), "at", [self.use_of(data)])));
-        } else if is_held_as_is {
-            let ty = if ty.shape().is_some() {
-                view_type(&ty, !is_changed)
-            } else if ty.is_array() {
-                ty
-            } else {
-                ty.unqualified()
-            };
-            take(
-                self.shadow(id, ty.clone()),
-                is_restrict && !is_view(&ty) && (matches!(ty, Type::Pointer(_)) || ty.is_array()),
-            );
-        } else if may_be_null(&variable) {
-            let pointer = self.shadow(id, ty.pointer());
-            take(pointer, false);
-            through_pointer(body, id, &self.use_of(pointer));
-        } else if let (Type::Array { element, .. }, true) = (&ty, is_only_subscripted) {
-            take(self.shadow(id, (**element).clone().pointer()), is_restrict);
-            passed.arguments = vec![dereference(argument)];
-        } else {
-            let pointer = self.fresh_after(id, "address", ty.clone().pointer());
-            take(pointer, false);
-            passed.opening = Some(self.rebind(id, body, ty, dereference(self.use_of(pointer))));
-        }
-        passed
-    }
-
-    /// Makes a variable from outside `body` a reference to `object` there.
-    pub fn rebind(&mut self, id: VariableId, body: &mut [Stmt], ty: Type, object: Expr) -> Stmt {
-        let own = self.shadow(id, Type::Unknown);
-        self.rename(body, id, own);
-        self.bound_to(own, ty, object)
     }
 
     /// Gives the launcher, the host's arguments for it, and what became of each of the host's variables.

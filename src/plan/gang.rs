@@ -3,112 +3,22 @@
 //! There is no state machine. Every thread of the group runs the statements that change only its own copies of scalars,
 //! so that control flow stays uniform. The first thread alone runs the others, and passes on any scalar that it set.
 
-use std::collections::HashMap;
-
 use indexmap::IndexSet;
 
 use super::Planner;
-use super::build::{assign, auto, barrier, block, collective, compare, group_object, joined, scoped, thread_index};
-use super::memory::Owner;
+use super::build::{assign, block, collective, compare, group_object, joined, scoped, thread_index};
 use super::nest::Nest;
 use super::query::Team;
-use crate::analysis::{Reach, Use, Variables, callees, declared_in, jumps_out};
-use crate::ir::{
-    Axis, BinaryOp, Construct, Expr, ExprKind, Group, Level, Operand, Reference, Stmt, StmtKind, Type, VariableId,
-};
+use super::stream::{Hazard, Stream};
+use crate::analysis::{Reach, Use, declared_in, jumps_out};
+use crate::ir::{Axis, BinaryOp, Construct, Expr, Group, Stmt, StmtKind, VariableId};
 use crate::report::Diagnostic;
-use crate::source::Span;
-
-/// What is known of the kernel or routine that is being written.
-#[derive(Default)]
-pub struct Frame {
-    /// Variables of which each thread has a copy.
-    pub registers: Variables,
-    /// Variables that a gang or a worker must hold once, in shared or scratch memory.
-    pub shared: Variables,
-    /// Variables that may be either kind, as their types decide.
-    pub deduced: Variables,
-    /// Variables that come from the host.
-    pub captured: Variables,
-    pub is_kernel: bool,
-    /// The directive that the kernel's heading quotes.
-    pub origin: Span,
-    pub has_workers: bool,
-    /// Each thread takes several points of a nest that is this deep.
-    pub has_points: bool,
-    pub nest_depth: usize,
-    /// Each block ends with work that grows with the number of blocks.
-    pub has_block_sums: bool,
-    /// A block may have more than one thread.
-    pub has_lanes: bool,
-    /// The size of a block, where it is a constant.
-    pub threads: Option<i64>,
-    /// The block was sized for the one `num_threads` in the kernel.
-    pub team_fills_block: bool,
-    /// A routine asks `pl::Team` about the team, so its size must be kept up to date.
-    pub keeps_team: bool,
-    /// The bytes that each owner takes from scratch memory.
-    pub scratch: Vec<(Owner, Expr)>,
-    /// Automatic arrays that may be interleaved where a thread owns them.
-    pub interleaved: Variables,
-    pub shared_bytes: i64,
-    /// Sizes that the host evaluates, with the launcher parameter for each.
-    pub operands: Vec<(VariableId, Operand)>,
-    /// The gang-level `cache` windows that hold here.
-    pub caches: Vec<Reference>,
-    /// For each tiled array, the parameter that bounds its loads.
-    pub extents: Vec<(VariableId, VariableId)>,
-    /// For each window that was tried, by its text: why it has no tile, if it has none.
-    pub tiled: HashMap<String, Option<&'static str>>,
-}
-
-/// What the group has done to memory since its last barrier.
-#[derive(Clone, Copy, Default)]
-pub struct Hazard {
-    pub read: bool,
-    pub wrote: bool,
-}
-
-impl Hazard {
-    pub const BOTH: Self = Self { read: true, wrote: true };
-    /// How things stand wherever control flow joins.
-    const AT_JOIN: Self = Self { read: true, wrote: false };
-}
-
-/// Statements for a group, as they are written.
-pub struct Stream {
-    pub group: Group,
-    pub hazard: Hazard,
-    pub stmts: Vec<Stmt>,
-    /// Statements for the first thread, and the scalars that they set, not yet written.
-    guarded: Vec<Stmt>,
-    to_pass_on: IndexSet<VariableId>,
-}
-
-impl Stream {
-    pub fn new(group: Group, hazard: Hazard) -> Self {
-        Self { group, hazard, stmts: Vec::new(), guarded: Vec::new(), to_pass_on: IndexSet::new() }
-    }
-
-    pub fn before_reading(&mut self) {
-        if self.hazard.wrote {
-            self.before_writing();
-        }
-    }
-
-    pub fn before_writing(&mut self) {
-        if self.hazard.read || self.hazard.wrote {
-            self.stmts.push(barrier(self.group));
-            self.hazard = Hazard::default();
-        }
-    }
-}
 
 #[derive(Default)]
-struct Effects {
-    reads: bool,
-    writes: bool,
-    sets: IndexSet<VariableId>,
+pub struct Effects {
+    pub reads: bool,
+    pub writes: bool,
+    pub sets: IndexSet<VariableId>,
 }
 
 impl Planner<'_> {
@@ -172,7 +82,7 @@ impl Planner<'_> {
         }
     }
 
-    fn effects(&self, stmt: &Stmt) -> Effects {
+    pub fn effects(&self, stmt: &Stmt) -> Effects {
         let whole = std::slice::from_ref(stmt);
         let (facts, declared) = (self.facts(), declared_in(whole));
         let owned = facts.aliasing(whole, false).owned;
@@ -218,7 +128,7 @@ impl Planner<'_> {
         }
     }
 
-    fn pass_on(&self, variables: IndexSet<VariableId>, stream: &mut Stream) {
+    pub fn pass_on(&self, variables: IndexSet<VariableId>, stream: &mut Stream) {
         for id in variables {
             let value = collective("pl::broadcast", stream.group, [group_object(stream.group), self.use_of(id)]);
             stream.stmts.push(assign(self.use_of(id), value));
@@ -296,89 +206,5 @@ impl Planner<'_> {
             StmtKind::Construct { quote, body, .. } => stream.stmts.extend([Stmt::comment(&quote.text), block(body)]),
             kind => stream.stmts.push(Stmt::new(kind).at(stmt.span)),
         }
-    }
-
-    /// Leaves in `expr` something that every thread can evaluate, with the same result.
-    pub fn evaluate_for_group(&mut self, expr: &mut Expr, stream: &mut Stream) {
-        let effects = self.effects(&Stmt::evaluate(expr.clone()));
-        expr.rewrite(&mut |inner| self.answer(inner, Team::Alone));
-        if !effects.writes {
-            if effects.reads {
-                stream.before_reading();
-                stream.hazard.read = true;
-            }
-            return;
-        }
-        stream.before_writing();
-        let name = self.namer.fresh("evaluate");
-        let body = vec![Stmt::new(StmtKind::Return(Some(expr.clone())))];
-        stream.stmts.push(Stmt::new(StmtKind::Lambda { name: name.clone(), parameters: Vec::new(), body }));
-        let result = collective("pl::once", stream.group, [group_object(stream.group), Expr::literal(name)]);
-        *expr = self.hold(result, &expr.ty, stream);
-        self.pass_on(effects.sets, stream);
-    }
-
-    fn hold(&mut self, value: Expr, ty: &Type, stream: &mut Stream) -> Expr {
-        let held = self.define(&mut stream.stmts, "result", Type::named("auto", ty.unqualified()).constant(), value);
-        self.frame.registers.extend(held.as_variable());
-        held
-    }
-
-    pub fn is_group_call(&self, expr: &Expr) -> bool {
-        callees(expr).iter().any(|id| self.routines[*id].traits.level.is_some())
-    }
-
-    /// Takes each call of a routine that shares work out of `expr`, since every thread must make it.
-    pub fn hoist_calls(&mut self, expr: &mut Expr, stream: &mut Stream) {
-        let mut is_conditional = false;
-        expr.walk(&mut |inner| {
-            if let ExprKind::Conditional { .. } | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..) = inner.kind {
-                is_conditional |=
-                    inner.operands().iter().skip(1).any(|operand| self.facts().level_called(operand).is_some());
-            }
-        });
-        if is_conditional {
-            let what = "a call of a gang, worker or vector routine under `&&`, `||` or `?:`";
-            self.diagnostics.push(Diagnostic::unsupported(expr.span, what, "make the call in an `if` statement"));
-        }
-        expr.rewrite(&mut |inner| {
-            if self.is_group_call(inner) { self.call_as_group(inner.clone(), true, stream) } else { None }
-        });
-    }
-
-    fn call_as_group(&mut self, mut call: Expr, needs_result: bool, stream: &mut Stream) -> Option<Expr> {
-        let as_written = call.clone();
-        for argument in call.operands_mut() {
-            self.hoist_calls(argument, stream);
-            self.evaluate_for_group(argument, stream);
-        }
-        call.verbatim &= call == as_written;
-        stream.before_writing();
-        stream.hazard = Hazard::BOTH;
-        let is_for_one_worker = self.frame.has_workers
-            && stream.group == Group::Block
-            && self.facts().level_called(&call) == Some(Level::Vector);
-        let first_worker = compare(thread_index(Axis::Y), BinaryOp::Equal, Expr::integer(0));
-        let ty = call.ty.clone();
-        match (is_for_one_worker, needs_result) {
-            (false, true) => return Some(self.hold(call, &ty, stream)),
-            (false, false) => stream.stmts.push(Stmt::evaluate(call)),
-            (true, false) => stream.stmts.push(Stmt::when(first_worker, vec![Stmt::evaluate(call)])),
-            (true, true) => {
-                let nothing = Expr::literal(format!("decltype({})()", self.printer().expr(&call)));
-                let mine = self.define(
-                    &mut stream.stmts,
-                    "returned",
-                    auto().constant(),
-                    Expr::conditional(first_worker, call, nothing),
-                );
-                return Some(self.hold(
-                    collective("pl::broadcast", Group::Block, [group_object(Group::Block), mine]),
-                    &ty,
-                    stream,
-                ));
-            }
-        }
-        None
     }
 }

@@ -11,7 +11,7 @@ use super::launch::{BlockShape, Geometry, Knowledge, Spread};
 use super::nest::Nest;
 use super::query::Team;
 use super::region::Region;
-use super::share::{Takers, each};
+use super::takers::{Takers, each};
 use super::tile::{Strip, Strips};
 use super::tune::Points;
 use crate::ir::{Axis, BinaryOp, Builtin, Expr, Loop, Stmt, StmtKind, Type, UnaryOp, VariableId};

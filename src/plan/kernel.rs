@@ -1,29 +1,30 @@
 //! One kernel, from a piece of a region.
 
-use super::build::{blank_line, class, collective, member, method};
+use super::build::{blank_line, class, collective, method};
 use super::cache::windows_in;
 use super::capture::Launcher;
-use super::gang::{Frame, Hazard};
-use super::launch::Extra;
+use super::frame::Frame;
+use super::launch::{Extra, Geometry};
 use super::levels::Room;
 use super::nest::{Nest, is_loop_construct};
 use super::query::Team;
-use super::reduction::{Accumulator, scalar_type};
 use super::region::Region;
 use super::split::{Kind, Piece};
+use super::stream::Hazard;
+use super::totals::Total;
 use super::{Function, Planner};
 use crate::analysis::{Access, Sharing, Traits, Variables, declared_in, uniformity};
-use crate::ir::{Construct, Expr, Form, Group, Level, Reduction, Stmt, Type, VariableId};
+use crate::ir::{Construct, Expr, Form, Group, Level, Reduction, Stmt, VariableId};
 use crate::source::Span;
 
-/// A reduction over the whole kernel.
-pub struct Total {
-    accumulator: Accumulator,
-    /// The kernel's `pl::Reduction`.
-    pub parameter: VariableId,
-    pub variable: VariableId,
-    /// The variable's span on the host.
-    pub span: Expr,
+/// The body's last nest and its place, if it has all of the threads and no reduction of its own to make in memory.
+fn grid_nest(region: &Region, body: &[Stmt]) -> Option<(usize, Nest)> {
+    let at = body.iter().rposition(is_loop_construct)?;
+    let nest = Nest::of(&body[at])?;
+    let is_reduced_once =
+        |reduction: &Reduction| reduction.reference.variable().is_some_and(|id| !region.is_memory(id));
+    let has_all_threads = nest.schedule.levels.gang == Some(1) && nest.schedule.levels.vector;
+    (has_all_threads && nest.schedule.privates.reductions.iter().all(is_reduced_once)).then_some((at, nest))
 }
 
 impl Planner<'_> {
@@ -49,38 +50,14 @@ impl Planner<'_> {
         let totals = self.totals(region, &mut body);
         self.frame = self.frame_for(region, &body, traits);
 
-        let grid_nest = body.iter().rposition(is_loop_construct).filter(|_| may_be_grid).and_then(|at| {
-            let nest = Nest::of(&body[at])?;
-            let is_reduced_once =
-                |reduction: &Reduction| reduction.reference.variable().is_some_and(|id| !region.is_memory(id));
-            let fits = nest.schedule.levels.gang == Some(1)
-                && nest.schedule.levels.vector
-                && nest.schedule.privates.reductions.iter().all(is_reduced_once);
-            fits.then_some((at, nest))
-        });
         let setup: Vec<Stmt> = totals.iter().flat_map(|total| total.accumulator.setup.clone()).collect();
         let mut restricted = Variables::new();
-        let (mut stmts, geometry) = match grid_nest {
-            Some((at, mut nest)) => {
-                totals.iter().for_each(|total| self.keep_in_registers(total.accumulator.copy.variable, &mut nest.body));
-                let (clear, flush) = self.sum_within_blocks(&mut nest);
+        let (mut stmts, geometry) = match grid_nest(region, &body).filter(|_| may_be_grid) {
+            Some((at, nest)) => {
                 let opening = [setup, body[..at].to_vec()].concat();
-                let has_large_locals = [&opening, &nest.before, &nest.body].into_iter().flatten().any(|stmt| {
-                    stmt.any(&|inner| self.facts().is_automatic_array(inner) || self.is_too_large_for_stack(inner))
-                });
-                let may_return = totals.is_empty()
-                    && flush.is_empty()
-                    && !has_large_locals
-                    && !traits.calls_automatic_arrays
-                    && !traits.calls_other_files;
-                let mut stmts = self.lower_as_thread(opening, Team::Alone);
-                stmts.extend(clear);
-                stmts.extend(nest.quoted().filter(|_| nest.quote.span != region.quote.span));
-                self.frame.nest_depth = nest.loops.len();
-                let (nested, geometry) = self.grid_kernel(region, nest, may_return);
+                let lowered = self.lower_for_grid(region, opening, nest, &totals, traits);
                 restricted = self.choose_restricted(&body);
-                stmts.extend(nested.into_iter().chain(flush).chain(self.finish_totals(&totals, "pl::reduce_threads")));
-                (stmts, geometry)
+                lowered
             }
             None => {
                 let geometry = if has_rows {
@@ -102,6 +79,31 @@ impl Planner<'_> {
             .then(|| self.fresh("scratch", class("pl::Scratch")));
         stmts.splice(..0, scratch.map(|scratch| Stmt::evaluate(method(self.use_of(scratch), "open", []))));
         self.assemble(region, launcher, stmts, (name, line), &restricted, Extra { geometry, totals, scratch, traits })
+    }
+
+    /// The body of a kernel in which each thread runs `opening` and then its points of the nest.
+    fn lower_for_grid(
+        &mut self,
+        region: &Region,
+        opening: Vec<Stmt>,
+        mut nest: Nest,
+        totals: &[Total],
+        traits: Traits,
+    ) -> (Vec<Stmt>, Geometry) {
+        totals.iter().for_each(|total| self.keep_in_registers(total.accumulator.copy.variable, &mut nest.body));
+        let (clear, flush) = self.sum_within_blocks(&mut nest);
+        let is_large = |stmt: &Stmt| self.facts().is_automatic_array(stmt) || self.is_too_large_for_stack(stmt);
+        let has_large_locals =
+            [&opening, &nest.before, &nest.body].into_iter().flatten().any(|stmt| stmt.any(&is_large));
+        let uses_scratch = has_large_locals || traits.calls_automatic_arrays || traits.calls_other_files;
+        let may_return = totals.is_empty() && flush.is_empty() && !uses_scratch;
+        let mut stmts = self.lower_as_thread(opening, Team::Alone);
+        stmts.extend(clear);
+        stmts.extend(nest.quoted().filter(|_| nest.quote.span != region.quote.span));
+        self.frame.nest_depth = nest.loops.len();
+        let (nested, geometry) = self.grid_kernel(region, nest, may_return);
+        stmts.extend(nested.into_iter().chain(flush).chain(self.finish_totals(totals, "pl::reduce_threads")));
+        (stmts, geometry)
     }
 
     /// Whether each point of the piece's one nest can have a thread to itself, with a copy of all private data.
@@ -191,91 +193,6 @@ impl Planner<'_> {
             }
         }
         self.lower_as_group(body, group, Hazard::default()).stmts
-    }
-
-    /// Gives each gang its own copy of each variable that is reduced across gangs.
-    fn totals(&mut self, region: &Region, body: &mut [Stmt]) -> Vec<Total> {
-        let mut totals = Vec::new();
-        let free = self.facts().free_in(body);
-        for reduction in
-            region.reductions().iter().filter(|each| each.reference.variable().is_none_or(|id| free.contains(&id)))
-        {
-            totals.extend(self.total(reduction, None, body));
-        }
-        self.loop_totals(region, body, &mut totals, None);
-        totals
-    }
-
-    /// `uses` counts the accesses to each variable in the whole kernel.
-    fn loop_totals(
-        &mut self,
-        region: &Region,
-        stmts: &mut [Stmt],
-        totals: &mut Vec<Total>,
-        uses: Option<&[Option<VariableId>]>,
-    ) {
-        let roots = |planner: &Self, stmts: &[Stmt]| {
-            planner.facts().accesses(stmts).iter().map(|access| access.root).collect::<Vec<_>>()
-        };
-        let uses = uses.map_or_else(|| roots(self, stmts), <[_]>::to_vec);
-        for stmt in stmts.iter_mut().filter(|stmt| stmt.any(&is_loop_construct)) {
-            let reductions = match stmt.construct() {
-                Some(Construct::Loop(schedule)) if schedule.levels.gang.is_some() => {
-                    schedule.privates.reductions.clone()
-                }
-                _ => Vec::new(),
-            };
-            for reduction in reductions {
-                let id = reduction.reference.base.expr.root();
-                let is_target = |id| {
-                    region.is_memory(id) || !reduction.reference.section.is_empty() && region.sharing.contains_key(&id)
-                };
-                if id.is_some_and(is_target) {
-                    let whole = std::slice::from_mut(stmt);
-                    let count = |roots: &[Option<VariableId>]| roots.iter().filter(|root| **root == id).count();
-                    let is_used_elsewhere = count(&uses) > count(&roots(self, whole));
-                    totals.extend(self.total(&reduction, is_used_elsewhere.then_some("partial"), whole));
-                }
-            }
-            stmt.parts_mut().1.into_iter().for_each(|body| self.loop_totals(region, body, totals, Some(&uses)));
-        }
-    }
-
-    fn total(&mut self, reduction: &Reduction, suffix: Option<&str>, scope: &mut [Stmt]) -> Option<Total> {
-        let copy = self.duplicate(&reduction.reference, suffix)?;
-        let (variable, span) = (copy.original, copy.original_span(self));
-        self.rename(scope, variable, copy.variable);
-        let ty = self.ty(variable).unqualified();
-        let has_section = !reduction.reference.section.is_empty();
-        let scalar = match scalar_type(&ty) {
-            scalar
-                if (scalar.is_arithmetic() || matches!(scalar.plain(), Type::Record(_)))
-                    && !self.unit.variables[variable].deduced =>
-            {
-                self.printer().ty(&scalar.unqualified())
-            }
-            _ if has_section => format!("pl::scalar_t<{}>", self.printer().ty(&self.element_type(&ty))),
-            _ => format!("pl::scalar_t<{}>", self.printer().ty(&ty)),
-        };
-        let parameter = self.fresh_after(variable, "total", class(format!("pl::Reduction<{scalar}>")));
-        let accumulator = self.accumulator(reduction, copy, member(self.use_of(parameter), "result", Type::Class));
-        self.reason(format!(
-            "`{}` is reduced within each block, and the last block to finish combines the parts in a fixed order",
-            reduction.reference.text
-        ));
-        Some(Total { accumulator, parameter, variable, span })
-    }
-
-    fn finish_totals(&self, totals: &[Total], function: &str) -> Vec<Stmt> {
-        let finish = |total: &Total| {
-            let arguments = [
-                total.accumulator.operator.clone(),
-                self.use_of(total.parameter),
-                total.accumulator.copy.copy_span(self),
-            ];
-            Stmt::evaluate(collective(function, Group::Block, arguments))
-        };
-        totals.iter().map(finish).collect()
     }
 
     fn assemble(

@@ -4,13 +4,14 @@ use itertools::Itertools;
 
 use super::build::{auto, braced, class, listed, member, method, multiply, opaque, pure, run, scoped, string};
 use super::capture::Launcher;
-use super::gang::Frame;
-use super::kernel::Total;
-use super::memory::{MAX_WORKERS, Owner};
+use super::frame::Frame;
+use super::memory::MAX_WORKERS;
 use super::nest::Nest;
 use super::query::{Setting, is_query};
 use super::region::Region;
+use super::scratch::Owner;
 use super::split::{Kind, Step};
+use super::totals::Total;
 use super::{Function, Parameter, Planner};
 use crate::analysis::{Sharing, Traits, definition};
 use crate::ir::{

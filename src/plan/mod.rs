@@ -1,8 +1,8 @@
 //! Thread mapping, tiles and reductions; every choice keeps its reason.
 //!
 //! A region goes through these passes, and a device routine through those that apply to it:
-//! `shape`, `private`, `independence`, `join`, `split` into kernels, `levels`, then either `grid` (a thread to each point
-//! of one nest) or `gang` (anything else), and last `capture` and `launch` for the launcher.
+//! `shape`, `private`, then for each of its `versions`: `independence`, `join`, `split` into kernels, `levels`, either
+//! `grid` (a thread to each point of one nest) or `gang` (anything else), and last `capture` and `launch` for the launcher.
 
 mod atomic;
 mod blocked;
@@ -10,12 +10,17 @@ mod build;
 mod cache;
 mod call;
 mod capture;
+mod carry;
 mod contention;
+mod definitions;
 mod duplicate;
+mod frame;
 mod gang;
 mod grid;
+mod group_values;
 mod hiding;
 pub mod host;
+mod host_values;
 mod independence;
 mod join;
 mod kernel;
@@ -23,18 +28,24 @@ mod launch;
 mod levels;
 mod memory;
 mod nest;
+mod parameters;
 mod private;
 mod query;
 mod reduction;
 mod region;
 mod routine;
+mod scratch;
 mod shape;
 mod share;
 mod split;
+mod stream;
+mod takers;
 mod tasks;
 mod thread;
 mod tile;
+mod totals;
 mod tune;
+mod versions;
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -112,7 +123,7 @@ struct Planner<'a> {
     relied_on_assumption: bool,
     /// What the launcher must also find true for this version to pay; `None` in the version that runs otherwise.
     conditions: Option<Vec<Expr>>,
-    frame: gang::Frame,
+    frame: frame::Frame,
 }
 
 /// Gives no plan after an error.
@@ -133,7 +144,7 @@ pub fn plan(unit: &mut Unit, options: &Options, sources: &Sources, diagnostics: 
         assumed: Overlap::Never,
         relied_on_assumption: false,
         conditions: None,
-        frame: gang::Frame::default(),
+        frame: frame::Frame::default(),
     };
     let mut routine_ids: Vec<RoutineId> = planner.unit.routines.iter().map(|(id, _)| id).collect();
     if planner.unit.language == crate::source::Language::C {

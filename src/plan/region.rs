@@ -1,17 +1,16 @@
 //! A compute construct, from its statements to its kernels and their launcher.
 
 use indexmap::IndexMap;
-use itertools::Itertools;
 
-use super::build::{braced, joined, pure};
 use super::capture::Launcher;
-use super::independence::Surroundings;
-use super::nest::{Nest, sole, unbraced};
-use super::{Function, LauncherCall, Planner, Preserved, RegionPlan};
-use crate::analysis::{Environment, Overlap, Sharing, Use, Variables};
+use super::host_values::results_of;
+use super::nest::{sole, unbraced};
+use super::versions::Tuning;
+use super::{LauncherCall, Planner, RegionPlan};
+use crate::analysis::{Environment, Sharing, Use, Variables};
 use crate::ir::{
-    BinaryOp, Compute, Construct, DataClause, Expr, Form, ImplicitRule, Privates, Quote, Reduction, Reference, Site,
-    Stmt, StmtKind, Type, VariableId,
+    Compute, Construct, DataClause, Form, ImplicitRule, Privates, Quote, Reduction, Reference, Site, Stmt, StmtKind,
+    Type, VariableId,
 };
 use crate::report::{Diagnostic, Rule};
 
@@ -45,7 +44,7 @@ pub struct Region {
 }
 
 impl Region {
-    fn environment(&self) -> Environment<'_> {
+    pub fn environment(&self) -> Environment<'_> {
         let (clauses, results) = (self.clauses.iter().collect(), self.results.clone());
         Environment { compute: &self.compute, clauses, own_clauses: self.own_clauses, results }
     }
@@ -55,40 +54,13 @@ impl Region {
         self.sharing.get(&id).is_some_and(|sharing| !sharing.is_by_value())
     }
 
+    /// Whether what the region leaves in the variable outlives it.
+    pub fn gives_back(&self, id: VariableId) -> bool {
+        matches!(self.sharing.get(&id), Some(Sharing::Mapped(_) | Sharing::Deduced { map_scalar: true, .. }))
+    }
+
     pub fn reductions(&self) -> &[Reduction] {
         &self.compute.privates.reductions
-    }
-}
-
-/// One way to run a region: its kernels, and the launcher's statements that start them.
-struct Version {
-    kernels: Vec<Function>,
-    launches: Vec<Stmt>,
-}
-
-const INSTEAD: &str = "this kernel runs instead when";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Tuning {
-    Full,
-    /// For loops too short for tiles.
-    Untiled,
-    /// Also right where arrays overlap.
-    Safe,
-}
-
-impl Version {
-    /// This version where `condition` holds, and otherwise `plain`, for which `cause` is the reason.
-    fn or(self, condition: Expr, cause: &str, mut plain: Self) -> Self {
-        for kernel in plain
-            .kernels
-            .iter_mut()
-            .filter(|kernel| !kernel.reasons.first().is_some_and(|reason| reason.starts_with(INSTEAD)))
-        {
-            kernel.reasons.insert(0, format!("{INSTEAD} {cause}"));
-        }
-        let launches = vec![Stmt::new(StmtKind::If { condition, then: self.launches, otherwise: plain.launches })];
-        Self { kernels: self.kernels.into_iter().chain(plain.kernels).collect(), launches }
     }
 }
 
@@ -127,25 +99,6 @@ impl Planner<'_> {
         let preserved = self.preserved(&region, &original);
         let call = LauncherCall { name, template_arguments: template_arguments.collect(), arguments, preserved };
         RegionPlan { kernels: version.kernels, launcher, call, sharing }
-    }
-
-    /// A scalar that the host never reads must still come back if a region takes its value from the host.
-    pub fn keep_values_between_regions(&mut self) {
-        let mut read = Variables::new();
-        for site in &self.unit.sites {
-            let mut exposed = self.facts().flow(&site.body).exposed;
-            for stmt in &site.body {
-                stmt.walk(&mut |inner| {
-                    let private =
-                        inner.construct().and_then(Construct::privates).into_iter().flat_map(|each| &each.private);
-                    private.filter_map(Reference::variable).for_each(|id| _ = exposed.remove(&id));
-                });
-            }
-            let accesses = self.facts().accesses(&site.body);
-            let first_use = |id| accesses.iter().find(|access| access.root == Some(id)).map(|access| access.usage);
-            read.extend(exposed.into_iter().filter(|id| !matches!(first_use(*id), Some(Use::Write | Use::Borrow))));
-        }
-        read.into_iter().for_each(|id| self.unit.variables[id].unread_by_host = false);
     }
 
     fn open_region(&mut self, site: &Site, mut compute: Compute) -> (Region, Vec<Stmt>) {
@@ -266,175 +219,6 @@ impl Planner<'_> {
             }
         }
     }
-
-    /// The region at one level of tuning, with the versions that run where that does not apply.
-    fn versions(
-        &mut self,
-        region: &Region,
-        launcher: &mut Launcher,
-        body: &[Stmt],
-        tuning: Tuning,
-        suffix: &'static str,
-    ) -> Version {
-        let (namer, remarks) = (self.namer.clone(), self.diagnostics.len());
-        self.assumed = if tuning == Tuning::Safe { Overlap::Never } else { Overlap::Testable };
-        (self.relied_on_assumption, self.conditions) = (false, (tuning == Tuning::Full).then(Vec::new));
-        let version = self.version(region, launcher, body.to_vec(), suffix);
-        if !suffix.is_empty() {
-            let mut found = self.diagnostics.split_off(remarks);
-            found.retain(|new| !self.diagnostics.iter().any(|known| known.span == new.span && known.rule == new.rule));
-            for remark in found.into_iter().unique_by(|remark| remark.rule.id()) {
-                self.diagnostics.push(Diagnostic {
-                    message: format!("if its arrays lie in one allocation, {}", remark.message),
-                    ..remark
-                });
-            }
-        }
-        let mut conditions = self.conditions.take().unwrap_or_default();
-        let (next, suffix, cause) = match conditions.is_empty() {
-            true => (Tuning::Safe, "_overlapping", "arrays that the region names apart share memory"),
-            false => (Tuning::Untiled, "_untiled", "the loops are too short for tiles, or the arrays are not separate"),
-        };
-        conditions.extend(self.relied_on_assumption.then(|| self.are_disjoint(region, launcher, body)));
-        let Some(condition) = joined(BinaryOp::And, conditions) else { return version };
-        self.namer = launcher.names_taken(self, namer);
-        version.or(condition, cause, self.versions(region, launcher, body, next, suffix))
-    }
-
-    fn version(
-        &mut self,
-        region: &Region,
-        launcher: &mut Launcher,
-        mut body: Vec<Stmt>,
-        suffix: &'static str,
-    ) -> Version {
-        self.own_declarations(&mut body);
-        let environment = region.environment();
-        let is_implicit = |id: &VariableId| !environment.names(*id, &self.unit.variables[*id]);
-        let comes_back =
-            |sharing: &Sharing| matches!(sharing, Sharing::Mapped(_) | Sharing::Deduced { map_scalar: true, .. });
-        let live: Variables =
-            region.sharing.iter().filter(|(_, sharing)| comes_back(sharing)).map(|(id, _)| *id).collect();
-        let implicitly_shared =
-            live.iter().copied().filter(|id| region.compute.implicit.finds_reductions && is_implicit(id)).collect();
-        self.decide_independence(
-            &mut body,
-            &Surroundings { live, implicitly_shared, reductions: region.reductions().to_vec() },
-        );
-
-        let private = region.sharing.iter().filter(|(_, sharing)| matches!(sharing, Sharing::Private));
-        let private: Vec<VariableId> = private.map(|(id, _)| *id).collect();
-        self.join_nests(&mut body, &Variables::new());
-        self.privatise(&mut body, true);
-        let free = self.facts().free_in(&body);
-        for id in private.into_iter().filter(|id| free.contains(id)) {
-            let own = self.shadow(id, self.ty(id).unqualified());
-            self.rename(&mut body, id, own);
-            body.insert(0, Stmt::declare(own, None));
-        }
-        self.warn_of_lost_sums(region, &body);
-
-        let mut region = region.clone();
-        region.suffix = suffix;
-        let steps = self.split(&mut region, launcher, body);
-        let mut kernels = Vec::new();
-        let launches = self.launch_steps(&region, launcher, steps, true, &mut kernels);
-        Version { kernels, launches }
-    }
-
-    /// A sum into a scalar that each gang has its own copy of never reaches the host.
-    fn warn_of_lost_sums(&mut self, region: &Region, body: &[Stmt]) {
-        let Some(nest) = sole(body).and_then(Nest::of) else { return };
-        for reduction in &nest.schedule.privates.reductions {
-            let is_lost = |id: &VariableId| {
-                matches!(region.sharing.get(id), Some(Sharing::Value))
-                    && !region.environment().names(*id, &self.unit.variables[*id])
-            };
-            if let Some(id) = reduction.reference.variable().filter(is_lost) {
-                let message = format!(
-                    "the loop accumulates into `{}`, which is firstprivate: the host never sees the result",
-                    self.name(id)
-                );
-                let warning = Diagnostic::warning(Rule::DataClause, region.quote.span, message);
-                self.diagnostics.push(warning.with_help("name it in a `reduction` clause"));
-            }
-        }
-    }
-
-    /// The launcher's test that no array that the region writes is also used under another name.
-    fn are_disjoint(&self, region: &Region, launcher: &Launcher, body: &[Stmt]) -> Expr {
-        let accesses = self.facts().accesses(body);
-        let is_written =
-            |id: &VariableId| accesses.iter().any(|access| access.root == Some(*id) && access.usage.may_change());
-        let tested = region.sharing.keys().filter(|id| self.aliasing.testable.contains(id));
-        let (written, read): (Vec<VariableId>, Vec<VariableId>) = tested.partition(|id| is_written(id));
-        let addresses =
-            |ids: &[VariableId]| ids.iter().filter_map(|id| launcher.device_address(self, *id)).collect::<Vec<Expr>>();
-        let (written, read) = (addresses(&written), addresses(&read));
-        pure("pl::disjoint", [Expr::integer(written.len() as i64), braced(written.into_iter().chain(read))])
-    }
-
-    /// What the region's own statements would change if they ran on the host, though the region may not.
-    fn preserved(&self, region: &Region, original: &[Stmt]) -> Vec<Preserved> {
-        let facts = self.facts();
-        let (free, accesses) = (facts.free_in(original), facts.accesses(original));
-        let mut references = [&region.compute.privates.private[..], &region.compute.privates.firstprivate].concat();
-        for stmt in original {
-            stmt.walk(&mut |inner| {
-                let privates = inner.construct().and_then(Construct::privates);
-                references.extend(
-                    privates
-                        .into_iter()
-                        .flat_map(|privates| privates.private.iter().chain(&privates.firstprivate))
-                        .cloned(),
-                );
-            });
-        }
-        let preserve = |id: VariableId| {
-            let is_shared =
-                matches!(region.sharing.get(&id), Some(Sharing::Mapped(_) | Sharing::Deduced { map_scalar: true, .. }));
-            let mut uses = accesses.iter().filter(|access| access.root == Some(id) && access.usage.may_change());
-            let listed = references.iter().find(|reference| reference.variable() == Some(id));
-            match listed {
-                _ if is_shared || self.ty(id).is_const() => None,
-                Some(reference) if !reference.section.is_empty() => {
-                    uses.next().map(|_| Preserved::Section(Box::new(reference.clone())))
-                }
-                Some(_) => uses.any(|access| access.changed().is_some()).then_some(Preserved::Variable(id)),
-                None => {
-                    let is_kept = !self.unit.variables[id].unread_by_host
-                        && !matches!(region.sharing.get(&id), Some(Sharing::Deduced { .. }));
-                    (is_kept && uses.any(|access| access.whole().is_some())).then_some(Preserved::Variable(id))
-                }
-            }
-        };
-        free.into_iter().filter_map(preserve).collect()
-    }
-}
-
-/// The variables whose reduced or last values go back to the host with no data clause.
-fn results_of(compute: &Compute, quote: &Quote, body: &[Stmt]) -> Variables {
-    fn visit(stmts: &[Stmt], quote: &Quote, finds_reductions: bool, results: &mut Variables) {
-        for stmt in stmts {
-            let mut is_outermost = finds_reductions;
-            if let StmtKind::Construct { construct, quote: own, .. } = &stmt.kind {
-                let is_gang_loop = matches!(&**construct, Construct::Loop(schedule) if schedule.levels.gang.is_some());
-                let is_open_loop = matches!(&**construct, Construct::Loop(schedule) if schedule.levels.widest().is_none() && !schedule.is_sequential());
-                if let Some(privates) =
-                    construct.privates().filter(|_| own.span == quote.span || is_gang_loop || finds_reductions)
-                {
-                    let reduced = privates.reductions.iter().map(|reduction| &reduction.reference);
-                    results.extend(reduced.chain(&privates.lastprivate).filter_map(|reference| reference.variable()));
-                }
-                is_outermost &= !is_gang_loop && !is_open_loop;
-            }
-            stmt.parts().1.into_iter().for_each(|inner| visit(inner, quote, is_outermost, results));
-        }
-    }
-    let mut results: Variables =
-        compute.privates.reductions.iter().filter_map(|reduction| reduction.reference.variable()).collect();
-    visit(body, quote, compute.implicit.finds_reductions, &mut results);
-    results
 }
 
 fn combined_sizes(quote: &Quote, body: &[Stmt]) -> Vec<String> {

@@ -3,7 +3,7 @@
 use super::Planner;
 use super::build::{auto, pure};
 use super::cache::windows_in;
-use super::gang::Frame;
+use super::frame::Frame;
 use super::independence::Surroundings;
 use super::levels::Room;
 use super::query::Team;

@@ -6,16 +6,13 @@
 use indexmap::IndexSet;
 
 use super::Planner;
-use super::build::{assign, block, pure};
+use super::build::assign;
 use super::capture::Launcher;
 use super::launch::Knowledge;
-use super::nest::{Nest, is_loop_construct, unbraced};
-use super::query::is_query;
+use super::nest::{is_loop_construct, unbraced};
 use super::region::Region;
-use crate::analysis::{
-    Access, Sharing, Use, Variables, callees, declared_in, definition, is_gang_loop, jumps_out, mentions,
-};
-use crate::ir::{Construct, Form, Level, Mapping, Stmt, StmtKind, VariableId};
+use crate::analysis::{Access, Sharing, Variables, declared_in, definition, is_gang_loop, jumps_out};
+use crate::ir::{Construct, Form, Level, Stmt, StmtKind, VariableId};
 use crate::report::Rule;
 
 pub enum Step {
@@ -41,25 +38,13 @@ pub enum Kind {
 }
 
 #[derive(Default)]
-struct Splitter {
+pub struct Splitter {
     /// Variables declared between the kernels.
-    declared: IndexSet<VariableId>,
+    pub declared: IndexSet<VariableId>,
     /// Private variables whose values are not read after any loop over them.
     indices: Variables,
     /// Local type names and constants, for every kernel.
-    texts: Vec<Stmt>,
-}
-
-fn pieces<'s>(steps: &'s mut [Step], repeats: bool, found: &mut Vec<(&'s mut Piece, bool)>) {
-    for step in steps {
-        match step {
-            Step::Kernel(piece) => found.push((piece, repeats)),
-            Step::Control(control, bodies) => {
-                let repeats = repeats || matches!(control.kind, StmtKind::Loop(_));
-                bodies.iter_mut().for_each(|body| pieces(body, repeats, found));
-            }
-        }
-    }
+    pub texts: Vec<Stmt>,
 }
 
 impl Planner<'_> {
@@ -147,46 +132,6 @@ impl Planner<'_> {
             && !facts.accesses(&body[at..]).iter().any(counts_privately)
     }
 
-    /// Notes each variable that any kernel, or the launcher, can work out for itself.
-    fn find_definitions(&self, region: &mut Region, body: &[Stmt]) {
-        let facts = self.facts();
-        let accesses = facts.accesses(body);
-        let changes = |id| accesses.iter().filter(|access| access.changed() == Some(id)).count();
-        let declared = declared_in(body);
-        let top: Vec<*const Stmt> = body.iter().map(std::ptr::from_ref).collect();
-        for stmt in body {
-            stmt.walk(&mut |inner| {
-                let Some((id, value)) = definition(inner) else { return };
-                let is_declaration = matches!(inner.kind, StmtKind::Declare { .. });
-                let is_only = if is_declaration {
-                    changes(id) == 0 || facts.declares_alias(inner)
-                } else {
-                    changes(id) == 1 && declared.contains(&id) && top.contains(&std::ptr::from_ref(inner))
-                };
-                let is_steady = |access: &Access| {
-                    access.root.is_some_and(|root| {
-                        let is_fixed = region.definitions.contains_key(&root)
-                            || region.sharing.get(&root).is_some_and(Sharing::is_by_value)
-                                && !region.changed.contains(&root);
-                        matches!(access.usage, Use::Inquire | Use::Escape | Use::Show)
-                            && (is_fixed || region.sharing.contains_key(&root))
-                            && !value.ty.is_arithmetic()
-                            || access.usage == Use::Inquire && region.sharing.contains_key(&root)
-                            || access.usage == Use::Read && access.whole().is_some() && is_fixed
-                    })
-                };
-                let mut asks = false;
-                value.walk(&mut |expr| asks |= is_query(expr) || !callees(expr).is_empty());
-                if is_only
-                    && !asks
-                    && facts.own_accesses(inner).iter().filter(|access| access.root != Some(id)).all(is_steady)
-                {
-                    region.definitions.insert(id, inner.clone());
-                }
-            });
-        }
-    }
-
     fn steps(&mut self, region: &mut Region, splitter: &mut Splitter, stmts: Vec<Stmt>) -> Option<Vec<Step>> {
         let (mut steps, mut serial) = (Vec::new(), Vec::<Stmt>::new());
         let mut pending: Vec<Stmt> = unbraced(stmts).into_iter().rev().collect();
@@ -260,108 +205,5 @@ impl Planner<'_> {
         let bodies: Vec<Vec<Stmt>> = stmt.parts_mut().1.into_iter().map(std::mem::take).collect();
         let bodies = bodies.into_iter().map(|body| self.steps(region, splitter, body)).collect::<Option<_>>()?;
         Some(Step::Control(Box::new(stmt), bodies))
-    }
-
-    /// The launcher's loop index is fixed within each kernel, so declarations may depend on it.
-    fn find_definitions_in_loop(&self, region: &mut Region, body: &[Stmt]) {
-        self.find_definitions(region, &[block(body.to_vec())]);
-    }
-
-    /// Gives each kernel the declarations that it needs, and returns the variables that must pass between kernels.
-    fn place_variables(&self, region: &Region, splitter: &Splitter, steps: &mut [Step]) -> Option<Vec<VariableId>> {
-        let facts = self.facts();
-        let mut all = Vec::new();
-        pieces(steps, false, &mut all);
-        let by_value = region
-            .sharing
-            .iter()
-            .filter(|(id, sharing)| sharing.is_by_value() && region.changed.contains(id))
-            .map(|(id, _)| *id);
-        let uses: Vec<_> = all
-            .iter()
-            .map(|(piece, _)| (facts.free_in(&piece.body), facts.flow(&piece.body), facts.accesses(&piece.body)))
-            .collect();
-        let mut carried = Vec::new();
-        for id in splitter.declared.iter().copied().chain(by_value).filter(|id| !region.definitions.contains_key(id)) {
-            let users: Vec<usize> = (0..all.len()).filter(|at| uses[*at].0.contains(&id)).collect();
-            let is_temporary =
-                || users.iter().all(|at| all[*at].0.kind == Kind::Loop && facts.is_temporary(id, &all[*at].0.body));
-            let is_read_later = !is_temporary()
-                && users.iter().enumerate().any(|(order, at)| (order > 0 || all[*at].1) && uses[*at].1.reads(id));
-            let changes = |at: usize| uses[at].2.iter().filter(move |access| access.changed() == Some(id));
-            let is_counter = users.iter().any(|at| changes(*at).any(|access| access.atomic));
-            let is_gang_private = users.iter().any(|at| {
-                let is_reduced =
-                    all[*at].0.body.iter().filter_map(Nest::of).any(|nest| nest.schedule.privates.reduces(id));
-                region.compute.form == Form::Gangs
-                    && all[*at].0.kind == Kind::Loop
-                    && !is_reduced
-                    && changes(*at).any(|access| !access.atomic)
-            });
-            if is_read_later || is_counter {
-                let is_sized = self.ty(id).bounds().into_iter().all(|bound| {
-                    let (value, knowledge) = self.on_host(region, bound);
-                    knowledge == Knowledge::Exact
-                        && !region.launcher_locals.iter().any(|local| mentions(&value, *local))
-                });
-                if is_gang_private || !is_sized || self.ty(id).is_pointer() && region.sharing.contains_key(&id) {
-                    return None;
-                }
-                carried.push(id);
-            }
-        }
-        drop(uses);
-
-        for (piece, _) in all {
-            let mut needed: Variables = facts.free_in(&piece.body).into_iter().collect();
-            let locals = splitter
-                .declared
-                .iter()
-                .filter(|id| needed.contains(id) && !carried.contains(id) && !region.definitions.contains_key(*id));
-            let opening: Vec<Stmt> = locals.map(|id| Stmt::declare(*id, None)).collect();
-            needed.extend(facts.free_in(&opening));
-            let own = declared_in(&piece.body);
-            let mut definitions = Vec::new();
-            for (id, stmt) in region.definitions.iter().rev().filter(|(id, _)| !own.contains(*id)) {
-                if needed.contains(id) {
-                    needed.extend(facts.free_in(std::slice::from_ref(stmt)));
-                    definitions.insert(
-                        0,
-                        match definition(stmt) {
-                            Some((id, value)) if !matches!(stmt.kind, StmtKind::Declare { .. }) => {
-                                Stmt::declare(id, value.clone())
-                            }
-                            _ => stmt.clone(),
-                        },
-                    );
-                }
-            }
-            piece.body.splice(..0, [splitter.texts.clone(), definitions, opening].concat());
-        }
-        Some(carried)
-    }
-
-    /// Gives a variable a place in device memory for the length of the region.
-    fn carry(&mut self, region: &mut Region, launcher: &mut Launcher, id: VariableId, steps: &mut [Step]) {
-        let mut ty = self.ty(id).unqualified();
-        ty.bounds_mut().into_iter().for_each(|bound| *bound = self.on_host(region, bound).0);
-        let cell = self.fresh_after(id, "kept", ty);
-        let mut all = Vec::new();
-        pieces(steps, false, &mut all);
-        all.into_iter().for_each(|(piece, _)| _ = self.rename(&mut piece.body, id, cell));
-
-        let is_from_host = region.sharing.contains_key(&id);
-        let declaration = Stmt::declare(cell, None);
-        let (sharing, initial) = if self.facts().is_automatic_array(&declaration) {
-            let (element, count) = self.array_size(cell);
-            let data = pure(format!("pl::temporary_array<{}>", self.printer().ty(&element)), [count]);
-            (Sharing::OnDevice, Some(self.array_over(cell, data)))
-        } else {
-            (Sharing::Mapped(Mapping { to: is_from_host, ..Mapping::default() }), is_from_host.then(|| self.use_of(id)))
-        };
-        launcher.declare(Stmt::declare(cell, initial));
-        region.sharing.insert(cell, sharing);
-        region.changed.insert(cell);
-        region.launcher_locals.insert(cell);
     }
 }

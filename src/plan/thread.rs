@@ -2,11 +2,11 @@
 
 use super::Planner;
 use super::build::{auto, barrier, block, collective, compare, pure, run, scoped, thread_index};
-use super::gang::{Hazard, Stream};
 use super::nest::Nest;
 use super::query::{Team, is_query};
 use super::reduction::Accumulator;
-use super::share::Takers;
+use super::stream::{Hazard, Stream};
+use super::takers::Takers;
 use crate::analysis::Reach;
 use crate::ir::{Axis, BinaryOp, Construct, Expr, Group, Namer, Quote, Stmt, StmtKind, Storage, Type};
 use crate::report::{Diagnostic, Rule};

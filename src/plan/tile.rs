@@ -12,7 +12,7 @@ use super::build::{
     add, address, assign, blank_line, class, compare, count_up, element, joined, pure, text, thread_index,
 };
 use super::grid::AXES;
-use super::share::Takers;
+use super::takers::Takers;
 use crate::analysis::{Affine, Overlap, Selector, Touch, Touches, Use};
 use crate::ir::{BinaryOp, Expr, ExprKind, Loop, Stmt, StmtKind, Storage, Type, VariableId};
 

@@ -1,0 +1,87 @@
+//! Which of the host's variables a region gives back, and which it must leave as they were.
+
+use super::region::Region;
+use super::{Planner, Preserved};
+use crate::analysis::{Sharing, Use, Variables};
+use crate::ir::{Compute, Construct, Quote, Reference, Stmt, StmtKind, VariableId};
+
+impl Planner<'_> {
+    /// A scalar that the host never reads must still come back if a region takes its value from the host.
+    pub fn keep_values_between_regions(&mut self) {
+        let mut read = Variables::new();
+        for site in &self.unit.sites {
+            let mut exposed = self.facts().flow(&site.body).exposed;
+            for stmt in &site.body {
+                stmt.walk(&mut |inner| {
+                    let private =
+                        inner.construct().and_then(Construct::privates).into_iter().flat_map(|each| &each.private);
+                    private.filter_map(Reference::variable).for_each(|id| _ = exposed.remove(&id));
+                });
+            }
+            let accesses = self.facts().accesses(&site.body);
+            let first_use = |id| accesses.iter().find(|access| access.root == Some(id)).map(|access| access.usage);
+            read.extend(exposed.into_iter().filter(|id| !matches!(first_use(*id), Some(Use::Write | Use::Borrow))));
+        }
+        read.into_iter().for_each(|id| self.unit.variables[id].unread_by_host = false);
+    }
+
+    /// What the region's own statements would change if they ran on the host, though the region may not.
+    pub fn preserved(&self, region: &Region, original: &[Stmt]) -> Vec<Preserved> {
+        let facts = self.facts();
+        let (free, accesses) = (facts.free_in(original), facts.accesses(original));
+        let mut references = [&region.compute.privates.private[..], &region.compute.privates.firstprivate].concat();
+        for stmt in original {
+            stmt.walk(&mut |inner| {
+                let privates = inner.construct().and_then(Construct::privates);
+                references.extend(
+                    privates
+                        .into_iter()
+                        .flat_map(|privates| privates.private.iter().chain(&privates.firstprivate))
+                        .cloned(),
+                );
+            });
+        }
+        let preserve = |id: VariableId| {
+            let mut uses = accesses.iter().filter(|access| access.root == Some(id) && access.usage.may_change());
+            let listed = references.iter().find(|reference| reference.variable() == Some(id));
+            match listed {
+                _ if region.gives_back(id) || self.ty(id).is_const() => None,
+                Some(reference) if !reference.section.is_empty() => {
+                    uses.next().map(|_| Preserved::Section(Box::new(reference.clone())))
+                }
+                Some(_) => uses.any(|access| access.changed().is_some()).then_some(Preserved::Variable(id)),
+                None => {
+                    let is_kept = !self.unit.variables[id].unread_by_host
+                        && !matches!(region.sharing.get(&id), Some(Sharing::Deduced { .. }));
+                    (is_kept && uses.any(|access| access.whole().is_some())).then_some(Preserved::Variable(id))
+                }
+            }
+        };
+        free.into_iter().filter_map(preserve).collect()
+    }
+}
+
+/// The variables whose reduced or last values go back to the host with no data clause.
+pub fn results_of(compute: &Compute, quote: &Quote, body: &[Stmt]) -> Variables {
+    fn visit(stmts: &[Stmt], quote: &Quote, finds_reductions: bool, results: &mut Variables) {
+        for stmt in stmts {
+            let mut is_outermost = finds_reductions;
+            if let StmtKind::Construct { construct, quote: own, .. } = &stmt.kind {
+                let is_gang_loop = matches!(&**construct, Construct::Loop(schedule) if schedule.levels.gang.is_some());
+                let is_open_loop = matches!(&**construct, Construct::Loop(schedule) if schedule.levels.widest().is_none() && !schedule.is_sequential());
+                if let Some(privates) =
+                    construct.privates().filter(|_| own.span == quote.span || is_gang_loop || finds_reductions)
+                {
+                    let reduced = privates.reductions.iter().map(|reduction| &reduction.reference);
+                    results.extend(reduced.chain(&privates.lastprivate).filter_map(|reference| reference.variable()));
+                }
+                is_outermost &= !is_gang_loop && !is_open_loop;
+            }
+            stmt.parts().1.into_iter().for_each(|inner| visit(inner, quote, is_outermost, results));
+        }
+    }
+    let mut results: Variables =
+        compute.privates.reductions.iter().filter_map(|reduction| reduction.reference.variable()).collect();
+    visit(body, quote, compute.implicit.finds_reductions, &mut results);
+    results
+}

@@ -1,0 +1,105 @@
+//! Reductions over a whole kernel.
+
+use super::Planner;
+use super::build::{class, collective, member};
+use super::nest::is_loop_construct;
+use super::reduction::{Accumulator, scalar_type};
+use super::region::Region;
+use crate::ir::{Construct, Expr, Group, Reduction, Stmt, Type, VariableId};
+
+/// A reduction over the whole kernel.
+pub struct Total {
+    pub accumulator: Accumulator,
+    /// The kernel's `pl::Reduction`.
+    pub parameter: VariableId,
+    pub variable: VariableId,
+    /// The variable's span on the host.
+    pub span: Expr,
+}
+
+impl Planner<'_> {
+    /// Gives each gang its own copy of each variable that is reduced across gangs.
+    pub fn totals(&mut self, region: &Region, body: &mut [Stmt]) -> Vec<Total> {
+        let mut totals = Vec::new();
+        let free = self.facts().free_in(body);
+        for reduction in
+            region.reductions().iter().filter(|each| each.reference.variable().is_none_or(|id| free.contains(&id)))
+        {
+            totals.extend(self.total(reduction, None, body));
+        }
+        self.loop_totals(region, body, &mut totals, None);
+        totals
+    }
+
+    /// `uses` counts the accesses to each variable in the whole kernel.
+    fn loop_totals(
+        &mut self,
+        region: &Region,
+        stmts: &mut [Stmt],
+        totals: &mut Vec<Total>,
+        uses: Option<&[Option<VariableId>]>,
+    ) {
+        let roots = |planner: &Self, stmts: &[Stmt]| {
+            planner.facts().accesses(stmts).iter().map(|access| access.root).collect::<Vec<_>>()
+        };
+        let uses = uses.map_or_else(|| roots(self, stmts), <[_]>::to_vec);
+        for stmt in stmts.iter_mut().filter(|stmt| stmt.any(&is_loop_construct)) {
+            let reductions = match stmt.construct() {
+                Some(Construct::Loop(schedule)) if schedule.levels.gang.is_some() => {
+                    schedule.privates.reductions.clone()
+                }
+                _ => Vec::new(),
+            };
+            for reduction in reductions {
+                let id = reduction.reference.base.expr.root();
+                let is_target = |id| {
+                    region.is_memory(id) || !reduction.reference.section.is_empty() && region.sharing.contains_key(&id)
+                };
+                if id.is_some_and(is_target) {
+                    let whole = std::slice::from_mut(stmt);
+                    let count = |roots: &[Option<VariableId>]| roots.iter().filter(|root| **root == id).count();
+                    let is_used_elsewhere = count(&uses) > count(&roots(self, whole));
+                    totals.extend(self.total(&reduction, is_used_elsewhere.then_some("partial"), whole));
+                }
+            }
+            stmt.parts_mut().1.into_iter().for_each(|body| self.loop_totals(region, body, totals, Some(&uses)));
+        }
+    }
+
+    fn total(&mut self, reduction: &Reduction, suffix: Option<&str>, scope: &mut [Stmt]) -> Option<Total> {
+        let copy = self.duplicate(&reduction.reference, suffix)?;
+        let (variable, span) = (copy.original, copy.original_span(self));
+        self.rename(scope, variable, copy.variable);
+        let ty = self.ty(variable).unqualified();
+        let has_section = !reduction.reference.section.is_empty();
+        let scalar = match scalar_type(&ty) {
+            scalar
+                if (scalar.is_arithmetic() || matches!(scalar.plain(), Type::Record(_)))
+                    && !self.unit.variables[variable].deduced =>
+            {
+                self.printer().ty(&scalar.unqualified())
+            }
+            _ if has_section => format!("pl::scalar_t<{}>", self.printer().ty(&self.element_type(&ty))),
+            _ => format!("pl::scalar_t<{}>", self.printer().ty(&ty)),
+        };
+        let parameter = self.fresh_after(variable, "total", class(format!("pl::Reduction<{scalar}>")));
+        let accumulator = self.accumulator(reduction, copy, member(self.use_of(parameter), "result", Type::Class));
+        self.reason(format!(
+            "`{}` is reduced within each block, and the last block to finish combines the parts in a fixed order",
+            reduction.reference.text
+        ));
+        Some(Total { accumulator, parameter, variable, span })
+    }
+
+    pub fn finish_totals(&self, totals: &[Total], function: &str) -> Vec<Stmt> {
+        let finish = |total: &Total| {
+            let arguments = [
+                total.accumulator.operator.clone(),
+                self.use_of(total.parameter),
+                total.accumulator.copy.copy_span(self),
+            ];
+            Stmt::evaluate(collective(function, Group::Block, arguments))
+        };
+        totals.iter().map(finish).collect()
+    }
+}

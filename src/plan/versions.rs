@@ -1,0 +1,157 @@
+//! A region at each level of tuning, and the launcher's tests that choose among them.
+
+use itertools::Itertools;
+
+use super::build::{braced, joined, pure};
+use super::capture::Launcher;
+use super::independence::Surroundings;
+use super::nest::{Nest, sole};
+use super::region::Region;
+use super::{Function, Planner};
+use crate::analysis::{Overlap, Sharing, Variables};
+use crate::ir::{BinaryOp, Expr, Stmt, StmtKind, VariableId};
+use crate::report::{Diagnostic, Rule};
+
+/// One way to run a region: its kernels, and the launcher's statements that start them.
+pub struct Version {
+    pub kernels: Vec<Function>,
+    pub launches: Vec<Stmt>,
+}
+
+const INSTEAD: &str = "this kernel runs instead when";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tuning {
+    Full,
+    /// For loops too short for tiles.
+    Untiled,
+    /// Also right where arrays overlap.
+    Safe,
+}
+
+impl Version {
+    /// This version where `condition` holds, and otherwise `plain`, for which `cause` is the reason.
+    fn or(self, condition: Expr, cause: &str, mut plain: Self) -> Self {
+        for kernel in plain
+            .kernels
+            .iter_mut()
+            .filter(|kernel| !kernel.reasons.first().is_some_and(|reason| reason.starts_with(INSTEAD)))
+        {
+            kernel.reasons.insert(0, format!("{INSTEAD} {cause}"));
+        }
+        let launches = vec![Stmt::new(StmtKind::If { condition, then: self.launches, otherwise: plain.launches })];
+        Self { kernels: self.kernels.into_iter().chain(plain.kernels).collect(), launches }
+    }
+}
+
+impl Planner<'_> {
+    /// The region at one level of tuning, with the versions that run where that does not apply.
+    pub fn versions(
+        &mut self,
+        region: &Region,
+        launcher: &mut Launcher,
+        body: &[Stmt],
+        tuning: Tuning,
+        suffix: &'static str,
+    ) -> Version {
+        let (namer, remarks) = (self.namer.clone(), self.diagnostics.len());
+        self.assumed = if tuning == Tuning::Safe { Overlap::Never } else { Overlap::Testable };
+        (self.relied_on_assumption, self.conditions) = (false, (tuning == Tuning::Full).then(Vec::new));
+        let version = self.version(region, launcher, body.to_vec(), suffix);
+        if !suffix.is_empty() {
+            self.qualify_remarks(remarks);
+        }
+        let mut conditions = self.conditions.take().unwrap_or_default();
+        let (next, suffix, cause) = match conditions.is_empty() {
+            true => (Tuning::Safe, "_overlapping", "arrays that the region names apart share memory"),
+            false => (Tuning::Untiled, "_untiled", "the loops are too short for tiles, or the arrays are not separate"),
+        };
+        conditions.extend(self.relied_on_assumption.then(|| self.are_disjoint(region, launcher, body)));
+        let Some(condition) = joined(BinaryOp::And, conditions) else { return version };
+        self.namer = launcher.names_taken(self, namer);
+        version.or(condition, cause, self.versions(region, launcher, body, next, suffix))
+    }
+
+    /// Of the diagnostics from `first` on, which are for a version that seldom runs, keeps a new one of each kind.
+    fn qualify_remarks(&mut self, first: usize) {
+        let mut found = self.diagnostics.split_off(first);
+        found.retain(|new| !self.diagnostics.iter().any(|known| known.span == new.span && known.rule == new.rule));
+        for remark in found.into_iter().unique_by(|remark| remark.rule.id()) {
+            let message = format!("if its arrays lie in one allocation, {}", remark.message);
+            self.diagnostics.push(Diagnostic { message, ..remark });
+        }
+    }
+
+    fn version(
+        &mut self,
+        region: &Region,
+        launcher: &mut Launcher,
+        mut body: Vec<Stmt>,
+        suffix: &'static str,
+    ) -> Version {
+        self.own_declarations(&mut body);
+        let around = self.surroundings_of(region);
+        self.decide_independence(&mut body, &around);
+
+        let private = region.sharing.iter().filter(|(_, sharing)| matches!(sharing, Sharing::Private));
+        let private: Vec<VariableId> = private.map(|(id, _)| *id).collect();
+        self.join_nests(&mut body, &Variables::new());
+        self.privatise(&mut body, true);
+        let free = self.facts().free_in(&body);
+        for id in private.into_iter().filter(|id| free.contains(id)) {
+            let own = self.shadow(id, self.ty(id).unqualified());
+            self.rename(&mut body, id, own);
+            body.insert(0, Stmt::declare(own, None));
+        }
+        self.warn_of_lost_sums(region, &body);
+
+        let mut region = region.clone();
+        region.suffix = suffix;
+        let steps = self.split(&mut region, launcher, body);
+        let mut kernels = Vec::new();
+        let launches = self.launch_steps(&region, launcher, steps, true, &mut kernels);
+        Version { kernels, launches }
+    }
+
+    fn surroundings_of(&self, region: &Region) -> Surroundings {
+        let environment = region.environment();
+        let live: Variables = region.sharing.keys().copied().filter(|id| region.gives_back(*id)).collect();
+        let is_implicit = |id: &VariableId| {
+            region.compute.implicit.finds_reductions && !environment.names(*id, &self.unit.variables[*id])
+        };
+        let implicitly_shared = live.iter().copied().filter(is_implicit).collect();
+        Surroundings { live, implicitly_shared, reductions: region.reductions().to_vec() }
+    }
+
+    /// A sum into a scalar that each gang has its own copy of never reaches the host.
+    fn warn_of_lost_sums(&mut self, region: &Region, body: &[Stmt]) {
+        let Some(nest) = sole(body).and_then(Nest::of) else { return };
+        for reduction in &nest.schedule.privates.reductions {
+            let is_lost = |id: &VariableId| {
+                matches!(region.sharing.get(id), Some(Sharing::Value))
+                    && !region.environment().names(*id, &self.unit.variables[*id])
+            };
+            if let Some(id) = reduction.reference.variable().filter(is_lost) {
+                let message = format!(
+                    "the loop accumulates into `{}`, which is firstprivate: the host never sees the result",
+                    self.name(id)
+                );
+                let warning = Diagnostic::warning(Rule::DataClause, region.quote.span, message);
+                self.diagnostics.push(warning.with_help("name it in a `reduction` clause"));
+            }
+        }
+    }
+
+    /// The launcher's test that no array that the region writes is also used under another name.
+    fn are_disjoint(&self, region: &Region, launcher: &Launcher, body: &[Stmt]) -> Expr {
+        let accesses = self.facts().accesses(body);
+        let is_written =
+            |id: &VariableId| accesses.iter().any(|access| access.root == Some(*id) && access.usage.may_change());
+        let tested = region.sharing.keys().filter(|id| self.aliasing.testable.contains(id));
+        let (written, read): (Vec<VariableId>, Vec<VariableId>) = tested.partition(|id| is_written(id));
+        let addresses =
+            |ids: &[VariableId]| ids.iter().filter_map(|id| launcher.device_address(self, *id)).collect::<Vec<Expr>>();
+        let (written, read) = (addresses(&written), addresses(&read));
+        pure("pl::disjoint", [Expr::integer(written.len() as i64), braced(written.into_iter().chain(read))])
+    }
+}
