@@ -251,8 +251,9 @@ impl<'p, 't> Search<'p, 't> {
             let is_viable = |&candidate: &SymbolId<'t>| {
                 self.parameter_classes(candidate).all(|class| self.reach.types.contains(&class))
             };
-            if candidates.iter().any(is_viable) {
-                candidates.retain(is_viable);
+            candidates.retain(is_viable);
+            if candidates.is_empty() {
+                candidates = program.symbols.overloads(function);
             }
             self.take_best(candidates, Fitness::Doubtful);
         }
