@@ -5,8 +5,8 @@ pub mod fortran;
 mod quiet;
 
 use crate::ir::{Construct, Quote, Stmt, StmtKind, Unit};
-use crate::report::Diagnostic;
-use crate::source::{FileId, Language, Options, Sources, Workspace};
+use crate::report::{Diagnostic, Rule};
+use crate::source::{FileId, Language, Options, Sources, Span, Workspace};
 
 /// Reads `main` and what it includes. The unit is whole only if no error was reported.
 pub fn read(
@@ -16,7 +16,14 @@ pub fn read(
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Unit {
+    let bytes = &sources[main].bytes;
     let mut unit = match options.language {
+        // gfortran would read the whole file as one line.
+        Language::Fortran if !bytes.contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') => {
+            let error = Diagnostic::error(Rule::Input, Span::new(main, 0..0), "lines end in a bare carriage return");
+            diagnostics.push(error.with_help("save the file with LF or CRLF line ends"));
+            Unit::new(options.language, main)
+        }
         Language::Fortran => fortran::read(main, options, workspace, sources, diagnostics),
         Language::C | Language::Cxx | Language::Cuda => c::read(main, options, workspace, sources, diagnostics),
     };

@@ -94,3 +94,9 @@ fn an_option_that_would_do_nothing_is_refused() {
     let misspelt = project.run("pragmalift run --emulat sum.c");
     assert!(misspelt.code == Some(2) && misspelt.stderr.contains("--emulate"), "{misspelt:?}");
 }
+
+#[test]
+fn fortran_with_bare_carriage_returns_is_told_why() {
+    let project = Project::new(&[("old.f90", "! a comment\rprogram p\rend program\r")]);
+    project.run("pragmalift run --emulate old.f90").fails_with(&["old.f90:1", "carriage return"]);
+}
