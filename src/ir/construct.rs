@@ -96,6 +96,8 @@ pub struct Compute {
     pub sizes: Sizes,
     pub privates: Privates,
     pub implicit: Implicit,
+    /// `uses_allocators`: each handle that the region makes for itself, with its array of traits.
+    pub allocators: Vec<(Operand, Operand)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -58,6 +58,11 @@ impl Planner<'_> {
     }
 
     pub fn call_as_group(&mut self, mut call: Expr, needs_result: bool, stream: &mut Stream) -> Option<Expr> {
+        if callees(&call).iter().any(|id| self.routines[*id].traits.level.is_none()) {
+            let what =
+                "a call that may reach both a function that shares its loops among threads and one that does not";
+            self.diagnostics.push(Diagnostic::unsupported(call.span, what, "give the two functions different names"));
+        }
         let as_written = call.clone();
         for argument in call.operands_mut() {
             self.hoist_calls(argument, stream);

@@ -3,8 +3,8 @@
 use super::Planner;
 use super::build::{builtin, compare, pure, thread_index};
 use crate::analysis::library_name;
-use crate::ir::{Axis, BinaryOp, Builtin, Effect, Expr, Stmt, Type};
-use crate::report::Diagnostic;
+use crate::ir::{Axis, BinaryOp, Builtin, Effect, Expr, Operand, Stmt, Type};
+use crate::report::{Diagnostic, Rule};
 
 /// The OpenMP team that a thread is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,6 +105,26 @@ impl Planner<'_> {
                 return None;
             }
         })
+    }
+
+    /// Opens the body by making each allocator from its traits.
+    pub fn make_allocators(&mut self, allocators: &[(Operand, Operand)], body: &mut Vec<Stmt>) {
+        for (handle, traits) in allocators {
+            let Some((id, count)) = handle.expr.as_variable().zip(traits.expr.ty.bounds().pop()) else {
+                let message = "`uses_allocators` takes a variable, and an array of traits";
+                self.diagnostics.push(Diagnostic::error(Rule::Directive, handle.expr.span, message));
+                continue;
+            };
+            let own = self.shadow(id, self.ty(id).unqualified());
+            self.rename(body, id, own);
+            body.insert(
+                0,
+                Stmt::declare(
+                    own,
+                    pure("pl::init_allocator", [Expr::integer(0), count.clone(), (*traits.expr).clone()]),
+                ),
+            );
+        }
     }
 
     fn device_setting(&mut self, setting: Setting) -> Expr {

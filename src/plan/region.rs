@@ -113,6 +113,7 @@ impl Planner<'_> {
             compute.privates.append(privates);
             body = unbraced(inner.clone());
         }
+        self.make_allocators(&compute.allocators, &mut body);
         let around = std::iter::successors(site.parent, |parent| self.unit.sites[*parent].parent);
         let outer_clauses = around.flat_map(|parent| &self.unit.sites[parent].directive.data);
         let clauses = site.directive.data.iter().chain(outer_clauses).cloned().collect();

@@ -96,8 +96,11 @@ fn compute(form: Form, syntax: &Syntax, reader: &mut Reader) -> Lowered<Directiv
         return Err(reader.error("`num_gangs` takes at most three dimensions"));
     }
     let implicit = data::implicit(form, data::default(syntax, reader)?);
-    let mut directive =
-        host(HostAction::Compute(Box::new(Compute { form, sizes, privates, implicit })), syntax, reader)?;
+    let mut directive = host(
+        HostAction::Compute(Box::new(Compute { form, sizes, privates, implicit, allocators: Vec::new() })),
+        syntax,
+        reader,
+    )?;
     if let Some(clause) = syntax.one("self")? {
         directive.conditions.push(negation(clause.argument.as_deref(), reader)?);
     }

@@ -15,6 +15,7 @@ use super::reader::{self, Lowered, Reader};
 use super::syntax::Syntax;
 use super::{Directive, text};
 use crate::ir::{Compute, Construct, Form, HostAction, HostDirective, Operand, Ordering, Queue, Sizes};
+use crate::source::Language;
 
 pub fn lower(syntax: &Syntax, reader: &mut Reader) -> Lowered<Directive> {
     let action = match syntax.outermost().name {
@@ -52,20 +53,33 @@ fn host(action: HostAction, syntax: &Syntax, reader: &mut Reader) -> Lowered<Hos
     })
 }
 
-fn target(syntax: &Syntax, reader: &mut Reader) -> Lowered<Directive> {
+/// A predefined allocator needs nothing made.
+fn allocators(syntax: &Syntax, reader: &mut Reader) -> Lowered<Vec<(Operand, Operand)>> {
+    let mut made = Vec::new();
     for allocator in syntax.all("uses_allocators").flat_map(|clause| text::commas(clause.text())) {
-        if !reader.fold(allocator).starts_with("omp_") {
-            return Err(
-                reader.unsupported(format!("the allocator `{allocator}`"), "use one of the predefined allocators")
-            );
+        match text::last_group(allocator, '(', ')') {
+            None if reader.fold(allocator).starts_with("omp_") => {}
+            Some((handle, traits)) if reader.language != Language::Fortran => {
+                made.push((reader.operand(handle)?, reader.operand(traits)?))
+            }
+            _ => {
+                return Err(
+                    reader.unsupported(format!("the allocator `{allocator}`"), "use one of the predefined allocators")
+                );
+            }
         }
     }
+    Ok(made)
+}
+
+fn target(syntax: &Syntax, reader: &mut Reader) -> Lowered<Directive> {
     let lane_limit = if syntax.includes("teams") { None } else { reader.argument(syntax, "thread_limit")? };
     let compute = Compute {
         form: Form::OneGang,
         sizes: Sizes { lane_limit, ..Sizes::default() },
         privates: sharing::privates(syntax, &["target"], reader)?,
         implicit: mapping::implicit(syntax, reader)?,
+        allocators: allocators(syntax, reader)?,
     };
     let mut directive = host(HostAction::Compute(Box::new(compute)), syntax, reader)?;
     let constructs = constructs::lower(syntax, reader)?;

@@ -11,13 +11,17 @@ enum { N = 777 };
 int main(void) {
   long sum = 0;
   int misaligned = 0;
-#pragma omp target map(sum, misaligned)
+  const omp_alloctrait_t page_traits[1] = {{omp_atk_alignment, 4096}};
+  omp_allocator_handle_t pages = omp_null_allocator;
+#pragma omp target map(sum, misaligned) uses_allocators(pages(page_traits))
   {
+    void *page = omp_alloc(1, pages);
     const omp_alloctrait_t traits[] = {{omp_atk_alignment, 256}};
     const omp_allocator_handle_t wide = omp_init_allocator(omp_default_mem_space, 1, traits);
     int *squares = omp_alloc(N * sizeof *squares, wide);
     int *zeros = omp_aligned_calloc(128, N, sizeof *zeros, omp_default_mem_alloc);
-    misaligned = (uintptr_t)squares % 256 + (uintptr_t)zeros % 128;
+    misaligned = (uintptr_t)squares % 256 + (uintptr_t)zeros % 128 + (uintptr_t)page % 4096;
+    omp_free(page, pages);
 #pragma omp parallel for
     for (int i = 0; i < N; i++) squares[i] = i * i + zeros[i];
     for (int i = 0; i < N; i++) sum += squares[i];
