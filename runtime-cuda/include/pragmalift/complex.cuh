@@ -156,10 +156,10 @@ __host__ __device__ Wider<T, R> pow(Complex<T> base, R exponent) {
   return pow(base, Complex<R>(exponent));
 }
 // A whole power is a product, and so exact wherever its factors are.
-template <class T, class N, std::enable_if_t<std::is_integral<N>::value, int> = 0>
-__host__ __device__ Complex<T> pow(Complex<T> base, N exponent) {
+template <class T, class Integer, std::enable_if_t<std::is_integral<Integer>::value, int> = 0>
+__host__ __device__ Complex<T> pow(Complex<T> base, Integer exponent) {
   Complex<T> product = 1;
-  for (N rest = exponent; rest != 0; rest /= 2, base *= base) {
+  for (Integer rest = exponent; rest != 0; rest /= 2, base *= base) {
     if (rest % 2 != 0) product *= base;
   }
   return static_cast<long long>(exponent) < 0 ? 1 / product : product;

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use super::mirror::Mirror;
 use super::object::NO_LINK_TIME_OPTIMISATION;
-use super::{Build, Translated, emulated_syntax};
+use super::{Build, Translated, emulated_syntax, late_macros};
 use crate::driver::failure::{IoContext, Result};
 use crate::driver::files::{self, folder_of};
 use crate::driver::machine::{Execute, Toolkit};
@@ -25,8 +25,8 @@ impl Build {
     /// Compiles a translated C++ or CUDA file.
     pub(super) fn compile_cuda(&self, translated: &Translated, mirror: &Mirror, object: &Path) -> Result {
         let host_flags = self.flags.host.iter().map(String::as_str).filter(|flag| !PEDANTIC_FLAGS.contains(flag));
-        let mut flags =
-            Vec::from_iter(host_flags.chain(self.openmp_flag()).chain(self.macro_flags()).map(OsString::from));
+        let mut flags = Vec::from_iter(host_flags.chain(self.openmp_flag()).map(OsString::from));
+        flags.extend(self.device_macro_flags(&files::read(&mirror.main)?)?);
         if !translated.clashing.is_empty() {
             let folder = self.new_folder()?;
             for (name, text) in translated.clashing.headers() {
@@ -55,9 +55,20 @@ impl Build {
         let bears_on_kernels = |flag: &&String| KERNEL_FLAG_PREFIXES.iter().any(|prefix| flag.starts_with(prefix));
         let mut flags = Vec::from_iter(self.flags.host.iter().filter(bears_on_kernels).map(OsString::from));
         if translated.input.language == Language::C {
-            flags.extend(self.macro_flags().into_iter().map(OsString::from).chain(self.path_flags(Some(mirror))));
+            flags.extend(self.device_macro_flags(&text)?.into_iter().chain(self.path_flags(Some(mirror))));
         }
         self.compile_device_code(translated, &path, flags, object)
+    }
+
+    fn device_macro_flags(&self, source: &[u8]) -> Result<Vec<OsString>> {
+        let (early, header) = late_macros::split(self.macro_flags(), source);
+        let mut flags = Vec::from_iter(early.into_iter().map(OsString::from));
+        if let Some(text) = header {
+            let path = self.new_folder()?.join("command_line.h");
+            files::write_whole(&path, text.as_bytes())?;
+            flags.extend(["-include".into(), path.into()]);
+        }
+        Ok(flags)
     }
 
     fn compile_device_code(&self, translated: &Translated, path: &Path, flags: Vec<OsString>, object: &Path) -> Result {

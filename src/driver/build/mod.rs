@@ -4,6 +4,7 @@ mod cuda_names;
 mod device;
 mod emulated_syntax;
 mod host;
+mod late_macros;
 mod lexical;
 mod link;
 mod mirror;

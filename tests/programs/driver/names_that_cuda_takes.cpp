@@ -22,8 +22,8 @@ static double rsqrt(double value) { return value + 1; }
 __host__ __device__ double max(double a, double b) { return a * a > b * b ? a : b; }
 
 int main() {
-  constexpr int n = 1009;
-  static double result[n];
+  constexpr int n = N;
+  static T result[n];
 #pragma acc parallel loop copyout(result)
   for (int i = 0; i < n; i++) {
     const float3 point = make_float3(i, -2 * i, 0);
@@ -36,3 +36,5 @@ int main() {
   if (line != 32 || !std::strstr(__FILE__, "/names_that_cuda_takes.cpp")) return std::printf("%s:%d\n", __FILE__, line), 1;
   std::puts("ok");
 }
+// Macros from the command line may have the names of CUDA's template parameters, and of ours.
+// test-flags: -fopenacc -DN=1009 -DT=double -DU -DR=2
