@@ -1,9 +1,11 @@
 //! Which of the host's variables a region gives back, and which it must leave as they were.
 
+use super::nest::Nest;
 use super::region::Region;
 use super::{Planner, Preserved};
 use crate::analysis::{Sharing, Use, Variables};
-use crate::ir::{Compute, Construct, Quote, Reference, Stmt, StmtKind, VariableId};
+use crate::ir::{Compute, Construct, Form, ImplicitRule, Independence, Quote, Reference, Stmt, StmtKind, VariableId};
+use crate::report::{Diagnostic, Rule};
 
 impl Planner<'_> {
     /// A scalar that the host never reads must still come back if a region takes its value from the host.
@@ -23,6 +25,33 @@ impl Planner<'_> {
             read.extend(exposed.into_iter().filter(|id| !matches!(first_use(*id), Some(Use::Write | Use::Borrow))));
         }
         read.into_iter().for_each(|id| self.unit.variables[id].unread_by_host = false);
+    }
+
+    /// The scalars that no clause names and that independent loops only accumulate into. Such a loop is not independent
+    /// after all, so the specification gives it no meaning; programs written for NVHPC rely on a reduction.
+    pub fn unlisted_reductions(&mut self, region: &Region, body: &[Stmt]) -> Vec<VariableId> {
+        if region.compute.form != Form::Gangs || !region.compute.implicit.finds_reductions {
+            return Vec::new();
+        }
+        let (facts, environment) = (self.facts(), region.environment());
+        let is_independent =
+            |stmt: &Stmt| Nest::of(stmt).is_some_and(|nest| nest.schedule.independence == Independence::Asserted);
+        let is_reduced = |&id: &VariableId| {
+            let variable = &self.unit.variables[id];
+            let mut users = body.iter().filter(|stmt| facts.free_in(std::slice::from_ref(stmt)).contains(&id));
+            variable.ty.is_arithmetic()
+                && !environment.names(id, variable)
+                && environment.rule_for(variable) == ImplicitRule::Firstprivate
+                && facts.reduction_of(id, body).is_some()
+                && users.all(is_independent)
+        };
+        let found: Vec<_> = facts.free_in(body).into_iter().filter(is_reduced).collect();
+        for &id in &found {
+            let message = format!("the loop accumulates into `{}` with no clause; it is reduced", self.name(id));
+            let warning = Diagnostic::warning(Rule::DataClause, region.quote.span, message);
+            self.diagnostics.push(warning.with_help("name it in a `reduction` clause, which other compilers need"));
+        }
+        found
     }
 
     /// What the region's own statements would change if they ran on the host, though the region may not.

@@ -78,6 +78,8 @@ impl Planner<'_> {
         self.unhide(&mut body);
         self.privatise(&mut body, false);
         self.privatise_for_gangs(&mut region, &mut body);
+        let unlisted = self.unlisted_reductions(&region, &body);
+        region.results.extend(unlisted);
         self.settle_sharing(&mut region, &body);
         self.aliasing = self.facts().aliasing(&body, true);
         self.refuse_unlisted(&region, &body);

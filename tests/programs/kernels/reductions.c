@@ -91,6 +91,30 @@ static void several_kernels(int n) {
   EXPECT(sum == 1 + 5 * n && twice == 2 * n);
 }
 
+// Other compilers find these reductions, but not one into a variable that the user made firstprivate.
+static void without_clauses(int n) {
+  int sum = 3, largest = -1, own = 4;
+#pragma acc parallel loop firstprivate(own)
+  for (int i = 0; i < n; i++) {
+    sum += 2;
+    own += 1;
+  }
+  EXPECT(own == 4 && sum == 3 + 2 * n);
+  sum = 3;
+#pragma acc parallel num_workers(4) vector_length(32)
+  {
+#pragma acc loop gang worker
+    for (int j = 0; j < 37; j++) {
+#pragma acc loop vector
+      for (int i = 0; i < n; i++) {
+        sum += 2;
+        if (i + j > largest) largest = i + j;
+      }
+    }
+  }
+  EXPECT(sum == 3 + 74 * n && largest == n + 35);
+}
+
 static void same_bits_every_run(void) {
   float first = 0;
   for (int run = 0; run < 4; run++) {
@@ -110,6 +134,7 @@ int main(void) {
   short_arrays();
   several_kernels(N);
   several_kernels(0);
+  without_clauses(1013);
   same_bits_every_run();
   return verdict();
 }
