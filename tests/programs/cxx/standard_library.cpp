@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <functional>
 #include <limits>
-#include <numeric>
 #include <sstream>
 #include <tuple>
 #include <utility>
@@ -44,7 +43,7 @@ static std::array<Z, results> sample(int i) {
           Z(std::hypot(t, 2.0) + std::pow(t, 2) + std::erf(t), std::floor(t) + std::isnan(t) + std::sqrt(i)),
           Z(std::numeric_limits<float>::epsilon(), std::plus<std::int64_t>()(i, std::numeric_limits<short>::max())),
           Z(*std::max_element(std::begin(sides), std::end(sides)) + std::minmax(t, low).first + std::size(sides),
-            std::gcd(i, 12) + std::lcm(i, 4) + std::apply([](int a, double b) { return a * b; }, both)),
+            std::apply([](int a, double b) { return a * b; }, both)),
           product + std::conj(z) * 2.0i - 1.0 / z,
           std::exp(z) + std::log(z) + std::sqrt(z) + std::pow(z, 3) + std::pow(z, z) + std::pow(2.0, z),
           std::sin(z) + std::cos(z) + std::tan(z) + std::sinh(z) + std::cosh(z) + std::tanh(z),

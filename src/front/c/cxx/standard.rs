@@ -4,7 +4,7 @@ use crate::front::c::{library, listed};
 
 /// nvcc compiles these for the device, most of them because they are `constexpr` throughout.
 const VALUES: &str = "min max minmax clamp swap move forward addressof as_const get make_pair make_tuple apply \
-    size data begin end empty min_element max_element gcd lcm isnormal numbers byte to_integer ignore nullopt \
+    size data begin end empty min_element max_element isnormal numbers byte to_integer ignore nullopt \
     plus minus multiplies divides modulus negate less greater less_equal greater_equal equal_to not_equal_to \
     logical_and logical_or logical_not bit_and bit_or bit_xor \
     real imag arg norm conj proj polar literals complex_literals";

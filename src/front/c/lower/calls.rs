@@ -12,7 +12,7 @@ use crate::ir::{Callee, Effect, Expr, ExprKind, Type};
 
 /// Functions of C++'s library that give one of their arguments, or a value of their type.
 const CHOOSING: &str = "min max clamp abs";
-const PURE_IN_CXX: &str = "norm conj real imag arg polar move forward gcd lcm";
+const PURE_IN_CXX: &str = "norm conj real imag arg polar move forward";
 
 impl<'t> Lowering<'t> {
     pub(super) fn call(&mut self, node: Node<'t>) -> Option<Expr> {
