@@ -144,8 +144,9 @@ impl Facts<'_> {
             // Rounding to an integer at each step makes the order matter.
             let mut truncates = false;
             stmt.walk_exprs(&mut |expr| truncates |= rounds_into(expr, found.target));
+            let is_associative = !truncates && !narrows(&found);
             operators.push(found.operator);
-            return is_separate && !truncates;
+            return is_separate && is_associative;
         }
         match stmt.construct() {
             Some(Construct::Atomic(_) | Construct::Critical { .. }) => {
@@ -162,6 +163,17 @@ impl Facts<'_> {
         }
         !self.own_accesses(stmt).iter().any(|access| is_variable(access.root))
             && stmt.parts().1.into_iter().flatten().all(|inner| self.accumulates(variable, inner, operators))
+    }
+}
+
+/// Whether storing each partial result in the target's type could change what a later step makes of it.
+fn narrows(found: &Accumulation) -> bool {
+    use ReductionOperator::{BitXor, Max, Min, Sum};
+    let value = found.value.as_ref().map(|value| value.ty.plain());
+    match (&found.operator, found.target.ty.plain(), value) {
+        (Max | Min, Type::Integer { bits, .. }, Some(Type::Integer { bits: given, .. })) => given > bits,
+        (Sum | BitXor, Type::Bool, value) => value != Some(&Type::Bool),
+        _ => false,
     }
 }
 

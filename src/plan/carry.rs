@@ -5,6 +5,7 @@ use super::build::pure;
 use super::capture::Launcher;
 use super::launch::Knowledge;
 use super::nest::Nest;
+use super::reduction::scalar_type;
 use super::region::Region;
 use super::split::{Kind, Piece, Splitter, Step};
 use crate::analysis::{Sharing, declared_in, mentions};
@@ -17,11 +18,18 @@ impl Planner<'_> {
         pieces(steps, false, &mut all);
         let is_copy = |id: &&VariableId| region.sharing[*id].is_by_value() && region.changed.contains(id);
         let locals = splitter.declared.iter().filter(|id| !region.definitions.contains_key(*id));
+        let candidates = locals.clone().chain(region.sharing.keys().filter(is_copy));
+        let may_hold_address =
+            |id: &VariableId| self.ty(*id).is_pointer() || !scalar_type(self.ty(*id)).is_arithmetic();
+        let passes_addresses = candidates.clone().any(may_hold_address);
         let mut carried = Vec::new();
-        for &id in locals.clone().chain(region.sharing.keys().filter(is_copy)) {
+        for &id in candidates {
             let users = all.iter().filter(|(piece, _)| self.facts().free_in(&piece.body).contains(&id));
             let users: Vec<(&Piece, bool)> = users.map(|(piece, repeats)| (&**piece, *repeats)).collect();
-            if self.must_be_carried(id, &users) {
+            let is_pointed_to = |piece: &Piece| {
+                piece.kind != Kind::Loop && self.facts().aliasing(&piece.body, false).escaped.contains(&id)
+            };
+            if self.must_be_carried(id, &users) || passes_addresses && users.iter().any(|user| is_pointed_to(user.0)) {
                 carried.push(self.can_be_carried(region, id, &users).then_some(id)?);
             }
         }

@@ -6,7 +6,7 @@ use super::Planner;
 use super::build::{assign, method, replace_each};
 use super::nest::{Nest, is_loop_construct};
 use super::private::perfect_chain;
-use crate::analysis::{Conditions, Dependence, Overlap, Use, Variables, declared_in, mentions};
+use crate::analysis::{Conditions, Dependence, Overlap, Use, Variables, declared_in};
 use crate::ir::{Construct, Independence, Loop, Reduction, ReductionOperator, Stmt, StmtKind, VariableId};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Span;
@@ -155,8 +155,7 @@ impl Planner<'_> {
     fn set_by_rectangular_loops(&self, nest: &Nest) -> Variables {
         let (loops, innermost) = perfect_chain(&nest.body);
         let touches = self.facts().touches(&nest.body);
-        let is_fixed =
-            |bound| touches.is_invariant_expr(bound) && !nest.loops.iter().any(|outer| mentions(bound, outer.index));
+        let is_fixed = |bound| touches.is_invariant_expr(bound) && !nest.is_indexed_in(bound);
         let is_rectangular = loops.iter().all(|counted| counted.bounds().into_iter().all(is_fixed));
         if is_rectangular { self.facts().flow(innermost).set } else { Variables::new() }
     }

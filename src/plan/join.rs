@@ -3,11 +3,17 @@
 use super::Planner;
 use super::build::block;
 use super::nest::{Nest, constant_trips, is_loop_construct, offered, unbraced};
-use crate::analysis::{Use, Variables, declared_in, definition, mentions};
-use crate::ir::{Levels, Loop, Reference, Schedule, Stmt, StmtKind};
+use crate::analysis::{Use, Variables, declared_in, definition};
+use crate::ir::{BinaryOp, Expr, ExprKind, Levels, Loop, Reference, Schedule, Stmt, StmtKind};
 
 /// A loop this short is better left inside each thread.
 pub const SHORT_LOOP: i64 = 8;
+
+/// A joined loop's bounds are evaluated even where the loop around it is empty.
+fn may_divide_by_zero(bound: &Expr) -> bool {
+    matches!(&bound.kind, ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) if !divisor.is_constant())
+        || bound.operands().into_iter().any(may_divide_by_zero)
+}
 
 impl Planner<'_> {
     /// `gang_private` are the variables that the code declares outside these statements.
@@ -112,9 +118,8 @@ impl Planner<'_> {
         }
 
         let touches = facts.touches(&outer.body);
-        let is_fixed = |bound| {
-            touches.is_invariant_expr(bound) && !outer.loops.iter().any(|counted| mentions(bound, counted.index))
-        };
+        let is_fixed =
+            |bound| touches.is_invariant_expr(bound) && !outer.is_indexed_in(bound) && !may_divide_by_zero(bound);
         let is_rectangular = inner.loops.iter().all(|counted| counted.bounds().into_iter().all(is_fixed));
         let changed: Variables = facts.accesses(&inner.body).iter().filter_map(|access| access.changed()).collect();
         let owned = declared_in(&[&outer.before[..], prefix].concat());

@@ -124,6 +124,11 @@ impl Nest {
         self.loops.iter().flat_map(Loop::bounds).any(|bound| mentions(bound, id))
     }
 
+    /// Whether the expression names the index of one of its loops.
+    pub fn is_indexed_in(&self, expr: &Expr) -> bool {
+        self.loops.iter().any(|counted| mentions(expr, counted.index))
+    }
+
     pub fn has_directive(&self) -> bool {
         !self.quote.text.is_empty()
     }

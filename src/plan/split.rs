@@ -9,7 +9,7 @@ use super::Planner;
 use super::build::assign;
 use super::capture::Launcher;
 use super::launch::Knowledge;
-use super::nest::{is_loop_construct, unbraced};
+use super::nest::{Nest, is_loop_construct, unbraced};
 use super::region::Region;
 use crate::analysis::{Access, Sharing, Variables, declared_in, definition, is_gang_loop, jumps_out};
 use crate::ir::{Construct, Form, Level, Stmt, StmtKind, VariableId};
@@ -160,6 +160,10 @@ impl Planner<'_> {
                     serial.extend(initial.map(|value| assign(self.use_of(variable), value).at(stmt.span)));
                 }
                 StmtKind::Block(inner) if has_loops => pending.extend(inner.into_iter().rev()),
+                // An inner loop has asked for the gangs, so this one is for the launcher or for one gang.
+                _ if let Some(nest) = Nest::of(&stmt).filter(|nest| self.yields_gangs(region, nest)) => {
+                    pending.extend(nest.into_sequential().into_iter().rev());
+                }
                 _ if is_loop_construct(&stmt) => {
                     let comments = flush(&mut serial, &mut steps);
                     steps.push(Step::Kernel(Piece { body: [comments, vec![stmt]].concat(), kind: Kind::Loop }));
@@ -174,6 +178,12 @@ impl Planner<'_> {
         }
         flush(&mut serial, &mut steps);
         Some(steps)
+    }
+
+    fn yields_gangs(&self, region: &Region, nest: &Nest) -> bool {
+        region.compute.form == Form::Kernels
+            && nest.schedule.levels.gang.is_none()
+            && self.facts().traits(&nest.body).level == Some(Level::Gang)
     }
 
     /// Whether the launcher can run this loop or branch, and is better for doing so.

@@ -35,7 +35,6 @@ BOTH(time_loop, for (int step = 0; step < 3; step++) {
   result += scale;
 })
 BOTH(until_small, while (result < 40) { for (int i = 0; i < n; i++) a[i] += 1; result += a[n - 1] + 1; })
-
 BOTH(index_after_empty_loop, int j; for (j = 5; j < n - N; j++) a[j] = 1; result = j;)
 BOTH(index_after_empty_nest, int i, j; for (i = 0; i < n; i++) for (j = 0; j < n - N; j++) a[i * (n - N) + j] = 1; result = i;)
 BOTH(first_from_private, int k = n - 90; for (int i = k; i < 1000; i++) { k = 2 * i; a[i] = k; })
@@ -44,6 +43,15 @@ BOTH(first_from_index, int i = n; for (i = i - 90; i < 1000; i++) a[i] = 5;)
 BOTH(carried_index, int t; for (t = 0; t < 3; t++) { for (int i = 0; i < n; i++) a[i] += 1; } for (int i = 0; i < n; i++) a[i] += t;)
 BOTH(hidden_names, { for (int i = 0; i < n; i++) a[i] = 1; double t = a[0]; b[0] += t; }
                    { double t = a[1]; b[1] += t; for (int i = 0; i < n; i++) { const int n = 2 * i; a[i] = n; } })
+BOTH(gangs_of_inner_loop, for (int j = 0; j < 3; j++) {
+  double sum = j;
+  _Pragma("acc loop independent gang reduction(+:sum)")
+  for (int i = 0; i < 2000; i++) sum += i % 5;
+  a[j] = sum;
+})
+BOTH(local_behind_pointer, double scale = a[1], *at = &scale; for (int i = 0; i < 999; i++) b[i + 9] = 0; a[0] = *at; *at += 1; for (int i = 1; i < n; i++) a[i] = *at;)
+BOTH(narrow_maximum, unsigned char most = 0; for (int i = 0; i < 1000; i++) if (i > most) most = i; result = most;)
+BOTH(bound_of_loop_never_reached, for (int j = 0; j < n - N; j++) for (int i = 0; i < N / (n - N); i++) a[j * (N / (n - N)) + i] = 1;)
 
 typedef double Work(int, double *, double *);
 
@@ -118,6 +126,10 @@ int main(void) {
   COMPARE(first_from_index);
   COMPARE(carried_index);
   COMPARE(hidden_names);
+  COMPARE(gangs_of_inner_loop);
+  COMPARE(local_behind_pointer);
+  COMPARE(narrow_maximum);
+  COMPARE(bound_of_loop_never_reached);
   scalars_of_the_host(N);
   static int zeros[N * N];
   hidden_overlaps(zeros);
