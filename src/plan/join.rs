@@ -2,18 +2,12 @@
 
 use super::Planner;
 use super::build::block;
-use super::nest::{Nest, constant_trips, is_loop_construct, offered, unbraced};
+use super::nest::{Nest, constant_trips, is_loop_construct, may_divide_by_zero, offered, unbraced};
 use crate::analysis::{Use, Variables, declared_in, definition};
-use crate::ir::{BinaryOp, Expr, ExprKind, Levels, Loop, Reference, Schedule, Stmt, StmtKind};
+use crate::ir::{Levels, Loop, Reference, Schedule, Stmt, StmtKind};
 
 /// A loop this short is better left inside each thread.
 pub const SHORT_LOOP: i64 = 8;
-
-/// A joined loop's bounds are evaluated even where the loop around it is empty.
-fn may_divide_by_zero(bound: &Expr) -> bool {
-    matches!(&bound.kind, ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) if !divisor.is_constant())
-        || bound.operands().into_iter().any(may_divide_by_zero)
-}
 
 impl Planner<'_> {
     /// `gang_private` are the variables that the code declares outside these statements.

@@ -6,7 +6,7 @@ use super::build::{auto, braced, class, listed, member, method, multiply, opaque
 use super::capture::Launcher;
 use super::frame::Frame;
 use super::memory::MAX_WORKERS;
-use super::nest::Nest;
+use super::nest::{Nest, may_divide_by_zero};
 use super::query::{Setting, is_query};
 use super::region::Region;
 use super::scratch::Owner;
@@ -214,7 +214,9 @@ impl Planner<'_> {
         let known_length = |nest: &Nest| {
             let trips = nest.loops.iter().map(|counted| self.trips_on_host(region, counted));
             trips
-                .map(|(count, knowledge)| (knowledge != Knowledge::None).then_some(count))
+                .map(|(count, knowledge)| {
+                    (knowledge != Knowledge::None && !may_divide_by_zero(&count)).then_some(count)
+                })
                 .collect::<Option<Vec<_>>>()?
                 .into_iter()
                 .reduce(multiply)

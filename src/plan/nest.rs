@@ -175,3 +175,9 @@ pub fn constant_trips(counted: &Loop) -> Option<i64> {
     let reach = span.checked_mul(step.signum())? - i64::from(!is_inclusive);
     Some(if reach < 0 { 0 } else { reach.checked_div(step.abs())? + 1 })
 }
+
+/// Such a bound may not be evaluated ahead of the loops around it, which could be empty.
+pub fn may_divide_by_zero(bound: &Expr) -> bool {
+    matches!(&bound.kind, ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) if !divisor.is_constant())
+        || bound.operands().into_iter().any(may_divide_by_zero)
+}

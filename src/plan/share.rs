@@ -170,6 +170,7 @@ impl Planner<'_> {
     /// and a routine that shares work may have some of its own.
     fn reuses_group_data(&self, body: &[Stmt]) -> bool {
         let Frame { shared, captured, .. } = &self.frame;
+        let shared = shared - captured;
         let may_be_shared = |access: &Access| {
             access.root.is_some_and(|root| {
                 let is_indirect =

@@ -45,7 +45,7 @@ fn explain_names_the_dependence_that_keeps_a_loop_sequential() {
         );
         let explanation = Project::new(&[("work.c", &source)]).run("pragmalift explain work.c").succeeds();
         let explanation = explanation.split_whitespace().collect::<Vec<_>>().join(" ");
-        assert!(explanation.contains("the loop over i stays sequential"), "{explanation}");
+        assert!(explanation.contains("The loop over i stays sequential"), "{explanation}");
         assert!(explanation.contains(dependence), "{explanation}");
     }
 }
