@@ -170,8 +170,7 @@ impl Facts<'_> {
                 let is_kept = is_named || around.results.contains(&id) || !is_changed && takes_address(body, id);
                 let is_constant =
                     variable.ty.is_const() && !variable.ty.is_reference() && variable.intent == Intent::Unstated;
-                let is_lent =
-                    around.compute.implicit.finds_reductions && mine().any(|access| access.usage == Use::Borrow);
+                let is_lent = mine().any(|access| access.usage == Use::Borrow);
                 let is_only_index = mine().all(|access| access.changed().is_none() || access.place.is_none());
                 let is_dead = variable.unread_by_host || is_only_index && self.is_private_index(id, body);
                 match mapping {

@@ -5,11 +5,12 @@ use super::{Access, Facts, Use};
 use crate::ir::{Construct, Independence, Stmt, VariableId};
 
 fn is_asserted(stmt: &Stmt) -> bool {
-    matches!(stmt.construct(), Some(Construct::Loop(schedule)) if schedule.independence == Independence::Asserted)
+    let Some(Construct::Loop(schedule)) = stmt.construct() else { return false };
+    schedule.independence == Independence::Asserted && !schedule.shares_scalars
 }
 
 impl Facts<'_> {
-    /// Whether the scalar is read only in loops that are said to be independent, each of which begins by setting it.
+    /// Whether the scalar is read only in loops that are said to be independent, each of which sets it and then reads it.
     /// Every thread may then keep a copy of its own.
     pub fn is_temporary(&self, id: VariableId, stmts: &[Stmt]) -> bool {
         self.unit.variables[id].ty.is_arithmetic() && stmts.iter().all(|stmt| self.keeps_within_iterations(id, stmt))
@@ -22,7 +23,10 @@ impl Facts<'_> {
         if is_asserted(stmt) && !inner.clone().any(|each| each.any(&|nested| is_asserted(nested) && uses(nested))) {
             let accesses: Vec<Access> = self.accesses(std::slice::from_ref(stmt)).into_iter().filter(is_mine).collect();
             let sets_first = accesses.first().is_none_or(|first| matches!(first.usage, Use::Write | Use::Borrow));
-            return sets_first && accesses.iter().all(|access| !access.atomic && access.usage != Use::Escape);
+            let is_flag = !accesses.is_empty() && accesses.iter().all(|access| access.usage == Use::Write);
+            return sets_first
+                && !is_flag
+                && accesses.iter().all(|access| !access.atomic && access.usage != Use::Escape);
         }
         self.own_accesses(stmt).iter().all(|access| !is_mine(access) || access.usage == Use::Write)
             && inner.all(|each| self.keeps_within_iterations(id, each))

@@ -255,6 +255,8 @@ pub struct Schedule {
     pub nowait: bool,
     /// Its indices are `lastprivate` unless a clause says otherwise: `omp loop`, `simd`.
     pub keeps_indices: bool,
+    /// Its threads share every scalar that no clause names, as in OpenMP.
+    pub shares_scalars: bool,
     /// The `if` clause of a combined `parallel`: when false, one thread of each gang runs the loop.
     pub condition: Option<Operand>,
     pub privates: Privates,

@@ -111,6 +111,7 @@ fn schedule(leaves: &[&str], binding: &[&str], syntax: &Syntax, reader: &mut Rea
         workshare: vector && !starts_threads,
         nowait: syntax.has("nowait") && !syntax.includes("target"),
         keeps_indices: has("loop") || has("simd"),
+        shares_scalars: true,
         privates: sharing::privates(syntax, leaves, reader)?,
         ..Schedule::default()
     };

@@ -64,6 +64,22 @@ static void scalar_set_under_a_condition(int n) {
   for (int j = 0; j < ROWS; j++) EXPECT(grid[j][0] == j + n * (n - 1) / 2);
 }
 
+// One iteration sets `found` for the whole gang, and the next loop's assignment never runs.
+static void scalar_set_by_one_lane(int n) {
+#pragma acc parallel loop gang
+  for (int j = 0; j < ROWS; j++) {
+    int found = -1;
+#pragma acc loop vector
+    for (int i = 0; i < n; i++) if (i == 200 + j) found = i;
+#pragma acc loop vector
+    for (int i = 0; i < n; i++) {
+      if (n < 0) found = 0;
+      grid[j][i] = found;
+    }
+  }
+  for (int j = 0; j < ROWS; j++) EXPECT(grid[j][3] == 200 + j);
+}
+
 static void window_that_only_the_directive_bounds(int first, int length) {
   for (int i = 0; i < N; i++) grid[0][i] = i;
   const int *table = grid[0];
@@ -82,6 +98,7 @@ int main(void) {
   routine_in_successive_iterations();
   scalar_of_a_gang();
   scalar_set_under_a_condition(N);
+  scalar_set_by_one_lane(N);
   window_that_only_the_directive_bounds(2, 3);
   return verdict();
 }
