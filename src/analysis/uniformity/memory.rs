@@ -1,6 +1,6 @@
 //! Which of a thread's own variables an address lies in. All other memory gives every reader of one address one value.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::ir::{Expr, ExprKind, Layout, Storage, Type, UnaryOp, Unit, VariableId};
 
@@ -9,11 +9,17 @@ pub struct Memory<'a> {
     /// The thread's variable that each pointer or reference leads to. A parameter that leads to one of the caller's
     /// stands for it, and so leads to itself.
     targets: HashMap<VariableId, VariableId>,
+    /// Arrays that come from outside, and so are the same memory for every thread.
+    given: HashSet<VariableId>,
 }
 
 impl<'a> Memory<'a> {
     pub fn new(unit: &'a Unit) -> Self {
-        Self { unit, targets: HashMap::new() }
+        Self { unit, targets: HashMap::new(), given: HashSet::new() }
+    }
+
+    pub fn give(&mut self, parameters: &[VariableId]) {
+        self.given.extend(parameters.iter().filter(|id| self.unit.variables[**id].ty.is_array()));
     }
 
     pub fn target(&self, variable: VariableId) -> Option<VariableId> {
@@ -27,6 +33,7 @@ impl<'a> Memory<'a> {
     /// Whether each thread has a copy of the variable itself.
     pub fn is_private(&self, variable: VariableId) -> bool {
         matches!(self.unit.variables[variable].storage, Storage::Local | Storage::Parameter)
+            && !self.given.contains(&variable)
     }
 
     /// What `variable` leads to once it is initialised with `value`.
@@ -51,7 +58,8 @@ impl<'a> Memory<'a> {
     /// The thread's variable that `pointer` points into.
     pub fn pointee(&self, pointer: &Expr) -> Option<VariableId> {
         let holds_elements = match pointer.ty.plain() {
-            Type::Array { length, .. } => length.is_some(),
+            // An array of a run-time size is a pointer into scratch memory.
+            Type::Array { length, .. } => length.is_some() && !pointer.ty.is_variably_modified(),
             Type::Shaped(shape) => shape.layout == Layout::Fixed,
             _ => false,
         };

@@ -88,6 +88,7 @@ impl<'a> Analysis<'a> {
 
     pub fn kernel(&mut self, body: &[Stmt], uniform: &[VariableId]) -> Vec<Finding> {
         let mut solver = Solver::new(self);
+        solver.memory.give(uniform);
         let mut distrust = |expr: &Expr| {
             let outsider = expr.as_variable().filter(|id| !uniform.contains(id) && solver.memory.is_private(*id));
             outsider.into_iter().for_each(|id| solver.state.set(id, None));

@@ -80,6 +80,20 @@ static void scalar_set_by_one_lane(int n) {
   for (int j = 0; j < ROWS; j++) EXPECT(grid[j][3] == 200 + j);
 }
 
+// What the lanes wrote to a gang's array, or to the host's, is the same for all, so a barrier may depend on it.
+static void conditions_on_arrays(int n, int *row) {
+  int marks[ROWS][N];
+#pragma acc parallel loop gang private(row[0:n]) copyout(marks)
+  for (int j = 0; j < ROWS; j++) {
+#pragma acc loop vector
+    for (int i = 0; i < n; i++) row[i] = marks[j][i] = j + i;
+    if (row[n - 1] < 0 || marks[j][n - 1] < 0) continue;
+#pragma acc loop vector
+    for (int i = 0; i < n; i++) grid[j][i] = row[n - 1 - i];
+  }
+  expect_reversed_rows(__LINE__);
+}
+
 static void window_that_only_the_directive_bounds(int first, int length) {
   for (int i = 0; i < N; i++) grid[0][i] = i;
   const int *table = grid[0];
@@ -99,6 +113,7 @@ int main(void) {
   scalar_of_a_gang();
   scalar_set_under_a_condition(N);
   scalar_set_by_one_lane(N);
+  conditions_on_arrays(N, row);
   window_that_only_the_directive_bounds(2, 3);
   return verdict();
 }
