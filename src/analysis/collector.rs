@@ -113,6 +113,8 @@ impl<'u, 'a> Collector<'u, 'a> {
     fn operation(&mut self, expr: &'a Expr, effect: Effect, carried: Use) {
         if let (Some("pl::assign"), [target, value]) = (library_name(expr), &expr.operands()[..])
             && target.as_variable().is_some()
+// A substring is only a view of the characters.
+&& !matches!(&target.ty, Type::Named { spelling, .. } if spelling == "pl::Substring")
         {
             self.value(value, Use::Show);
             return self.place(target, Use::Write);

@@ -21,10 +21,9 @@ pub struct Surroundings {
     pub reductions: Vec<Reduction>,
 }
 
-type Key = (Span, VariableId);
-
-fn key(nest: &Nest) -> Option<Key> {
-    Some((nest.span, nest.loops.first()?.index))
+/// Two loops may share a span and an index, but a boxed construct has an address of its own, which outlasts any move.
+fn key(stmt: &Stmt) -> Option<*const Construct> {
+    stmt.construct().map(std::ptr::from_ref)
 }
 
 impl Planner<'_> {
@@ -33,12 +32,12 @@ impl Planner<'_> {
         self.inherit_reductions(body, &around.reductions);
         let mut nests = Vec::new();
         self.facts().with_liveness(body, &around.live, &mut |stmt, live| {
-            nests.extend(Nest::of(stmt).map(|nest| (nest, live.clone())))
+            nests.extend(Nest::of(stmt).map(|nest| (key(stmt), nest, live.clone())))
         });
 
         let mut verdicts = HashMap::new();
         let mut parallel: Vec<Span> = Vec::new();
-        for (nest, live) in nests.into_iter().filter(|(nest, _)| !nest.schedule.is_sequential()) {
+        for (key, nest, live) in nests.into_iter().filter(|(_, nest, _)| !nest.schedule.is_sequential()) {
             let verdict = self.verdict(&nest, &live, around);
             match &verdict {
                 Ok(_) => parallel.push(nest.span),
@@ -46,17 +45,17 @@ impl Planner<'_> {
                 Err(_) if !nest.has_directive() && parallel.iter().any(|outer| outer.contains(nest.span)) => {}
                 Err(dependence) => self.explain_dependence(&nest, dependence),
             }
-            verdicts.extend(key(&nest).map(|key| (key, verdict.ok())));
+            verdicts.insert(key, verdict.ok());
         }
 
         replace_each(body, &is_loop_construct, &mut |stmt| {
             let Some(mut nest) = Nest::of(&stmt) else { return vec![stmt] };
-            let conditions = match key(&nest).and_then(|key| verdicts.get(&key)?.as_ref()) {
+            let conditions = match verdicts.remove(&key(&stmt)).flatten() {
                 Some(conditions) => conditions,
                 None if nest.schedule.workshare => return vec![for_one_thread(nest)],
                 None => return nest.into_sequential(),
             };
-            self.add_clauses(&mut nest, conditions);
+            self.add_clauses(&mut nest, &conditions);
             let final_index = nest.loops.first().filter(|_| conditions.keeps_index).map(|counted| {
                 assign(self.use_of(counted.index), method(self.iterations(counted, 1), "after", [])).at(nest.span)
             });

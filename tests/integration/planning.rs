@@ -49,3 +49,12 @@ fn explain_names_the_dependence_that_keeps_a_loop_sequential() {
         assert!(explanation.contains(dependence), "{explanation}");
     }
 }
+
+#[test]
+fn each_loop_of_one_statement_has_its_own_reduction() {
+    let source = "subroutine s(a, b, x)\nreal :: a(900), b(900), x\n!$acc kernels\nx = maxval(a) - minval(b)\n!$acc end kernels\nend\n";
+    let explanation = Project::new(&[("s.f90", source)]).run("pragmalift explain s.f90").succeeds();
+    for variable in ["maxval", "minval"] {
+        assert_eq!(explanation.matches(&format!("`{variable}` is reduced")).count(), 1, "{explanation}");
+    }
+}
