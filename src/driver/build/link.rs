@@ -45,7 +45,11 @@ impl Build {
         let makes_library = operands.contains(&Operand::Linker("-shared".to_owned()));
         let uses_library = || files.iter().any(|file| is_shared(file) && mentions(file, LIBRARY_NAME));
         let shared = linkage == Linkage::Quick || makes_library || uses_library();
-        command.arg("-Wl,--push-state,--as-needed").args(self.libraries(shared)?).arg("-Wl,--pop-state").execute()
+        // NVHPC links OpenMP's routines without being asked, and OpenACC programs take their clock from there.
+        let asks_openmp = |file: &PathBuf| !is_shared(file) && mentions(file, "omp_get_");
+        let openmp = (self.openmp_flag().is_none() && files.iter().any(asks_openmp)).then_some("-lgomp");
+        command.arg("-Wl,--push-state,--as-needed").args(self.libraries(shared)?).args(openmp);
+        command.arg("-Wl,--pop-state").execute()
     }
 
     fn libraries(&self, shared: bool) -> Result<Vec<OsString>> {

@@ -1,5 +1,6 @@
 //! Fortran to IR: statements, then a syntax tree, then scopes, then the device code that directives reach.
 
+mod habits;
 mod lower;
 mod scope;
 mod stamp;
@@ -27,6 +28,7 @@ pub fn read(
     unit.erased.extend(sentences.iter().flatten().filter_map(Sentence::intrinsic_runtime_module));
     match sentences.and_then(syntax::parse) {
         Ok(nodes) => {
+            unit.erased.extend(habits::broken_intents(&nodes, diagnostics));
             let defaults = scope::Defaults::new(&options.fortran);
             unit.summaries = nodes.iter().filter_map(|node| summary::write(node, defaults, sources)).collect();
             let mut load = |module: &str| summary::read(module, main, &options.fortran, workspace, sources);

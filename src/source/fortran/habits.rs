@@ -41,11 +41,23 @@ impl Sentence {
     /// The `, intrinsic` in a `use` of the runtime's modules. With it, a compiler that is wrapped or relocated finds its
     /// own module of that name before any that a flag names.
     pub fn intrinsic_runtime_module(&self) -> Option<Span> {
-        let letters = || self.text.iter().enumerate().filter(|(_, byte)| !byte.is_ascii_whitespace());
-        let squeezed = Vec::from_iter(letters().map(|(_, byte)| byte.to_ascii_lowercase()));
+        let (_, squeezed) = self.squeezed();
         let module = squeezed.strip_prefix(INTRINSIC)?.split_str(",").next()?;
-        let (comma, last) = (self.text.find_byte(b',')?, letters().nth(INTRINSIC.len() - "::".len() - 1)?.0);
-        (self.role == Role::Code && matches!(module, b"omp_lib" | b"openacc")).then(|| self.locate(comma..last + 1))
+        let is_ours = self.role == Role::Code && matches!(module, b"omp_lib" | b"openacc");
+        self.find_squeezed(b",intrinsic").filter(|_| is_ours)
+    }
+
+    /// Where lower-case text without blanks first stands, however it is written.
+    pub fn find_squeezed(&self, wanted: &[u8]) -> Option<Span> {
+        let (positions, squeezed) = self.squeezed();
+        let found = &positions[squeezed.find(wanted)?..][..wanted.len()];
+        Some(self.locate(*found.first()?..found.last()? + 1))
+    }
+
+    /// The positions of the bytes that are not blank, and those bytes in lower case.
+    fn squeezed(&self) -> (Vec<usize>, Vec<u8>) {
+        let letters = self.text.iter().enumerate().filter(|(_, byte)| !byte.is_ascii_whitespace());
+        letters.map(|(position, byte)| (position, byte.to_ascii_lowercase())).unzip()
     }
 }
 

@@ -1,11 +1,12 @@
-! What programs written for other compilers do: indented preprocessor lines, loose argument types, and local variables
-! left on the device.
+! What programs written for other compilers do: indented preprocessor lines, loose argument types and intents, and
+! local variables left on the device.
 ! test-flags: -fopenacc -fopenmp -w
 program habits
   use, intrinsic :: openacc
   implicit none
   #define COUNT 1237
   integer :: round, places(2), bits(1)
+  integer, allocatable :: spare(:)
 
   do round = 1, 3
     call leaves_locals(round)
@@ -23,7 +24,15 @@ program habits
 
   call set_to_one(bits)
   if (bits(1) /= transfer(1.0, 0)) error stop 2
+  allocate (spare(COUNT))
+  call frees(spare)
+  if (allocated(spare)) error stop 5
   print '(a)', 'ok'
+contains
+  subroutine frees(values)
+    integer, allocatable, INTENT ( IN ) :: values(:)
+    deallocate (values)
+  end subroutine
 end program
 
 subroutine set_to_one(values)

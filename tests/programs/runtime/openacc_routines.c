@@ -1,6 +1,7 @@
 /* OpenACC's routines on their own. The device's bytes are read back with acc_memcpy_from_device.
  * test-no-launch
  * test-flags: -fopenacc */
+#include <omp.h>
 #include <openacc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,6 +144,7 @@ int main(void) {
   queues();
   large_transfer(21000017, acc_async_sync);
   large_transfer(9000011, 1);
+  CHECK(omp_get_wtick() > 0 && omp_get_thread_num() == 0); /* these link without -fopenmp */
   if (failures) return 1;
   puts("ok");
 }
