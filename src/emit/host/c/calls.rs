@@ -84,6 +84,7 @@ fn address(object: &str, ty: Option<&Type>) -> String {
 fn base(place: &Place) -> String {
     match place.section.is_empty() {
         true => address(&place.object, Some(&place.ty)),
+        false if place.ty.element().is_some_and(Type::is_pointer) => format!("(void *){}", place.object),
         false if place.ty.element().is_some() => place.object.clone(),
         false => format!("&{}[0]", place.object),
     }
