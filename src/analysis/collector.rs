@@ -162,41 +162,40 @@ impl<'u, 'a> Collector<'u, 'a> {
         let returns_way_in = !call.ty.is_arithmetic() && *call.ty.plain() != Type::Void
             || candidates.iter().any(|id| facts.unit.routines[*id].result.is_reference());
         for (position, argument) in arguments.iter().enumerate() {
-            let parameters = || candidates.iter().map(|id| (*id, facts.unit.routines[*id].parameters.get(position)));
-            let is_known = !candidates.is_empty() && parameters().all(|(_, parameter)| parameter.is_some());
-            let declared = || parameters().filter_map(|(_, parameter)| Some(&facts.unit.variables[*parameter?]));
-            let by_reference = declared().any(|parameter| parameter.ty.is_reference());
-            let writes = parameters().any(|(id, _)| facts.routines[id].writes_parameter(position));
-            let is_result =
-                is_known && declared().all(|parameter| parameter.intent == Intent::Out && parameter.ty.is_arithmetic());
-            if is_result && is_place(argument) {
-                self.place(argument, Use::Write);
-            } else if !is_known {
+            let is_known = |id: &RoutineId| position < facts.unit.routines[*id].parameters.len();
+            if candidates.is_empty() || !candidates.iter().all(is_known) {
                 self.unknown_argument(argument);
             } else {
-                self.argument(argument, by_reference, writes);
-                // Lending a variable does not count as reading it, so a value that the callee needs is read here.
-                let is_needed = facts.unit.language == Language::Fortran
-                    && parameters().any(|(id, _)| facts.routines[id].keeps_parameter(position))
-                    && declared().any(|parameter| parameter.intent != Intent::Out);
-                if is_needed && writes && is_place(argument) && !argument.ty.is_array() {
-                    self.place(argument, Use::Read);
-                }
-
-                if returns_way_in
-                    && !writes
-                    && is_place(argument)
-                    && !argument.ty.is_arithmetic()
-                    && !argument.ty.is_const()
-                {
-                    self.push(Some(argument), argument.root(), Use::Escape, reach_of(argument).max(Reach::Either));
-                }
+                self.known_argument(argument, position, candidates, returns_way_in);
             }
         }
         if candidates.is_empty() || candidates.iter().any(|id| facts.routines[*id].writes_elsewhere) {
             self.push(None, None, Use::Lend, Reach::Beyond);
         } else if candidates.iter().any(|id| facts.routines[*id].reads_elsewhere) {
             self.push(None, None, Use::Show, Reach::Beyond);
+        }
+    }
+
+    fn known_argument(&mut self, argument: &'a Expr, position: usize, candidates: &[RoutineId], returns_way_in: bool) {
+        let Facts { unit, routines } = self.facts;
+        let declared = || candidates.iter().map(|id| &unit.variables[unit.routines[*id].parameters[position]]);
+        if is_place(argument) && declared().all(|each| each.intent == Intent::Out && each.ty.is_arithmetic()) {
+            return self.place(argument, Use::Write);
+        }
+        let writes = candidates.iter().any(|id| routines[*id].writes_parameter(position));
+        self.argument(argument, declared().any(|parameter| parameter.ty.is_reference()), writes);
+        if !is_place(argument) {
+            return;
+        }
+        // Lending a variable does not count as reading it, so a value that the callee needs is read here.
+        let is_needed = unit.language == Language::Fortran
+            && candidates.iter().any(|id| routines[*id].keeps_parameter(position))
+            && declared().any(|parameter| parameter.intent != Intent::Out);
+        if writes && is_needed && !argument.ty.is_array() {
+            self.place(argument, Use::Read);
+        }
+        if !writes && returns_way_in && !argument.ty.is_arithmetic() && !argument.ty.is_const() {
+            self.push(Some(argument), argument.root(), Use::Escape, reach_of(argument).max(Reach::Either));
         }
     }
 

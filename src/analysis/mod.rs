@@ -6,6 +6,7 @@ mod alias;
 mod calls;
 mod collector;
 mod dependence;
+mod extent;
 mod flow;
 mod scope;
 mod sharing;

@@ -1,7 +1,6 @@
 //! The data rules: what a region's kernels get for each variable of the host's.
 
-use super::affine::Affine;
-use super::{Access, Facts, Reach, Selector, Touch, Use, Variables};
+use super::{Access, Facts, Reach, Use, Variables};
 use crate::ir::{
     Compute, DataAction, DataClause, Expr, ExprKind, ImplicitRule, Intent, Mapping, Reference, Stmt, StmtKind, Storage,
     Type, UnaryOp, Variable, VariableId,
@@ -214,53 +213,6 @@ impl Facts<'_> {
             mapping: Mapping { from, ..Mapping::TO_FROM },
             first: Expr::integer(0).into(),
             last: Expr::integer(0).into(),
-        }
-    }
-
-    /// A pointer that no clause names.
-    fn target(&self, id: VariableId, body: &[Stmt], must_be_present: bool) -> Sharing {
-        let touches = self.touches(body);
-        let mine: Vec<_> = touches
-            .all
-            .iter()
-            .filter(|touch| touch.access.root == Some(id) && touch.access.reach != Reach::Own)
-            .collect();
-        let required = mine.iter().any(|touch| !touch.conditional && !touch.path.is_empty());
-        let extremes =
-            |touch: &&Touch| {
-                let is_exact = matches!(touch.access.usage, Use::Read | Use::Write | Use::Update | Use::Borrow);
-                let (Selector::Subscripts(list), true) = (&touch.path.first()?.selector, is_exact) else { return None };
-                let is_flat = !touch.path[1..].iter().any(|step| step.follows_pointer);
-                let (least, most) = touch.range_of(list.first()?)?;
-                let is_known = |form: &Affine| {
-                    touches.is_invariant(form) && form.factors().all(|factor| factor.as_variable().is_some())
-                };
-                (is_flat && is_known(&least) && is_known(&most) && touch.loops.iter().all(|sweep| sweep.dense))
-                    .then_some((least, most, touch.conditional))
-            };
-        let bounds =
-            mine.iter().map(extremes).collect::<Option<Vec<_>>>().filter(|_| !must_be_present).and_then(|ranges| {
-                // Only what is surely touched may be copied, so a conditional access cannot widen the bounds.
-                let outermost = |pick: &dyn Fn(&(Affine, Affine, bool)) -> &Affine, sign: i64| {
-                    let covers = |form: &Affine| {
-                        ranges
-                            .iter()
-                            .all(|other| form.minus(pick(other)).as_constant().is_some_and(|gap| gap * sign >= 0))
-                    };
-                    ranges.iter().filter(|range| !range.2).map(pick).find(|form| covers(form)).map(Affine::to_expr)
-                };
-                Some((outermost(&|range| &range.0, -1)?, outermost(&|range| &range.1, 1)?))
-            });
-        match bounds {
-            Some((first, last)) if !touches.varying.contains(&id) => {
-                let from = mine.iter().any(|touch| touch.access.usage.writes());
-                Sharing::Bounded {
-                    mapping: Mapping { from, ..Mapping::TO_FROM },
-                    first: first.into(),
-                    last: last.into(),
-                }
-            }
-            _ => Sharing::Pointer { required },
         }
     }
 }

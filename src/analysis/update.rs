@@ -179,6 +179,7 @@ fn narrows(found: &Accumulation) -> bool {
 
 fn rounds_into(expr: &Expr, target: &Expr) -> bool {
     let is_float = |value: &Expr| matches!(value.ty.plain(), Type::Float { .. });
-    matches!(&expr.kind, ExprKind::Assign { value, .. } if is_float(value) && !is_float(target) && target.ty.is_arithmetic())
-        && !matches!(target.ty.plain(), Type::Complex { .. })
+    let is_integer =
+        target.ty.is_arithmetic() && !matches!(target.ty.plain(), Type::Float { .. } | Type::Complex { .. });
+    is_integer && matches!(&expr.kind, ExprKind::Assign { value, .. } if is_float(value))
 }

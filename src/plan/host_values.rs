@@ -96,8 +96,9 @@ pub fn results_of(compute: &Compute, quote: &Quote, body: &[Stmt]) -> Variables 
         for stmt in stmts {
             let mut is_outermost = finds_reductions;
             if let StmtKind::Construct { construct, quote: own, .. } = &stmt.kind {
-                let is_gang_loop = matches!(&**construct, Construct::Loop(schedule) if schedule.levels.gang.is_some());
-                let is_open_loop = matches!(&**construct, Construct::Loop(schedule) if schedule.levels.widest().is_none() && !schedule.is_sequential());
+                let schedule = if let Construct::Loop(schedule) = &**construct { Some(schedule) } else { None };
+                let is_gang_loop = schedule.is_some_and(|it| it.levels.gang.is_some());
+                let is_open_loop = schedule.is_some_and(|it| it.levels.widest().is_none() && !it.is_sequential());
                 if let Some(privates) =
                     construct.privates().filter(|_| own.span == quote.span || is_gang_loop || finds_reductions)
                 {

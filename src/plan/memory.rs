@@ -96,7 +96,10 @@ impl Planner<'_> {
                 }
             });
         }
-        let is_unused = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Declare { variable, initial: None } if !stmt.verbatim && !used.contains(&variable) && self.ty(variable).is_arithmetic());
+        let is_unused = |stmt: &Stmt| {
+            let StmtKind::Declare { variable, initial: None } = stmt.kind else { return false };
+            !stmt.verbatim && !used.contains(&variable) && self.ty(variable).is_arithmetic()
+        };
         replace_each(body, &is_unused, &mut |_| Vec::new());
     }
 

@@ -43,6 +43,7 @@ mod takers;
 mod tasks;
 mod thread;
 mod tile;
+mod tile_fill;
 mod totals;
 mod tune;
 mod versions;

@@ -192,7 +192,10 @@ impl Planner<'_> {
             StmtKind::Loop(counted) => counted.declares_index || splitter.indices.contains(&counted.index),
             kind => matches!(kind, StmtKind::If { .. }),
         };
-        let wants_grid = |inner: &Stmt| matches!(inner.construct(), Some(Construct::Loop(schedule)) if schedule.levels.gang.is_some() || schedule.levels.widest().is_none());
+        let wants_grid = |inner: &Stmt| {
+            let Some(Construct::Loop(schedule)) = inner.construct() else { return false };
+            schedule.levels.gang.is_some() || schedule.levels.widest().is_none()
+        };
         is_control
             && stmt.any(&wants_grid)
             && !stmt.parts().1.into_iter().flatten().any(jumps_out)

@@ -8,11 +8,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::Planner;
-use super::build::{
-    add, address, assign, blank_line, class, compare, count_up, element, joined, pure, text, thread_index,
-};
-use super::grid::AXES;
-use super::takers::Takers;
+use super::build::{add, blank_line, element, joined, pure};
 use crate::analysis::{Affine, Overlap, Selector, Touch, Touches, Use};
 use crate::ir::{BinaryOp, Expr, ExprKind, Loop, Stmt, StmtKind, Storage, Type, VariableId};
 
@@ -54,10 +50,10 @@ pub struct Side {
 type Window<'w> = &'w dyn Fn(&[&Touch]) -> Result<Vec<Side>, &'static str>;
 
 /// One dimension of a tile. It follows a strip, a side of the window, or both where the window slides along the strip.
-struct Edge {
-    strip: Option<usize>,
-    side: Option<usize>,
-    size: i64,
+pub struct Edge {
+    pub strip: Option<usize>,
+    pub side: Option<usize>,
+    pub size: i64,
 }
 
 impl Planner<'_> {
@@ -217,91 +213,6 @@ impl Planner<'_> {
             Some(is_staged) => Expr::conditional(is_staged, staged, read.access.place?.clone()),
             None => staged,
         })
-    }
-
-    /// The loop in which all threads fill the tile.
-    fn fill(
-        &mut self,
-        array: VariableId,
-        tile: VariableId,
-        sides: &[Side],
-        edges: &[Edge],
-        strips: &Strips,
-    ) -> Vec<Stmt> {
-        let extent = self.extent_of(array);
-        let outer_names = self.namer.clone();
-        let (round, at) = (self.fresh("round", Type::INT), self.fresh("at", Type::INT.constant()));
-        let (mut body, mut inner_size) = (Vec::new(), 1);
-        let mut coordinates = Vec::new();
-        for (number, edge) in edges.iter().enumerate() {
-            let mut value = self.use_of(at);
-            if inner_size > 1 {
-                value = Expr::binary(BinaryOp::Divide, value, Expr::integer(inner_size));
-            }
-            if number + 1 < edges.len() {
-                value = Expr::binary(BinaryOp::Remainder, value, Expr::integer(edge.size));
-            }
-            coordinates.push(self.define(&mut body, ["x", "y", "z", "w"][number.min(3)], Type::INT.constant(), value));
-            inner_size *= edge.size;
-        }
-
-        self.namer = outer_names;
-
-        let mut tests = Vec::new();
-        let mut subscripts = Vec::new();
-        for (number, side) in sides.iter().enumerate() {
-            let mut form = side.lower.clone();
-            for (edge, coordinate) in edges.iter().zip(&coordinates) {
-                let moved = Affine::atom(coordinate);
-                if let Some(strip) = edge.strip.map(|strip| &strips.each[strip]) {
-                    form = form
-                        .substitute(strip.index, &Affine::atom(&self.use_of(strip.origin)).plus(&moved))
-                        .unwrap_or(form);
-                } else if edge.side == Some(number) {
-                    form = form.plus(&moved);
-                    tests.extend(
-                        side.length
-                            .as_ref()
-                            .map(|length| compare(coordinate.clone(), BinaryOp::Less, length.to_expr())),
-                    );
-                }
-            }
-            subscripts.push(form.to_expr());
-        }
-        if self.ty(array).shape().is_none() {
-            subscripts.reverse();
-        }
-        let source = element(self.use_of(array), subscripts);
-        tests.push(pure("pl::holds", [extent, address(source.clone())]));
-        let load = assign(element(self.use_of(tile), coordinates.into_iter().rev().collect()), source);
-        body.extend(joined(BinaryOp::And, tests).map(|condition| Stmt::when(condition, vec![load])));
-
-        let wide_axes = AXES.into_iter().zip(&strips.block).filter(|(_, side)| **side > 1);
-        let number = wide_axes
-            .rev()
-            .map(|(axis, side)| Takers { me: thread_index(axis), all: Expr::integer(*side) })
-            .reduce(Takers::of);
-        let (number, threads) =
-            (number.map_or_else(|| Expr::integer(0), |number| number.me), strips.block.iter().product::<i64>());
-        // A fixed number of rounds lets the compiler start every load before it waits for any.
-        let is_spare = compare(self.use_of(at), BinaryOp::GreaterEqual, Expr::integer(inner_size));
-        let stop = (inner_size % threads != 0).then(|| Stmt::when(is_spare, vec![Stmt::new(StmtKind::Break)]));
-        let first = Stmt::declare(at, add(self.use_of(round), number));
-        let body = std::iter::once(first).chain(stop).chain(body).collect();
-        vec![
-            text("#pragma unroll"),
-            count_up(round, Expr::integer(0), Expr::integer(inner_size), Expr::integer(threads), body),
-        ]
-    }
-
-    fn extent_of(&mut self, array: VariableId) -> Expr {
-        let known = self.frame.extents.iter().find(|(tiled, _)| *tiled == array).map(|(_, extent)| *extent);
-        let extent = known.unwrap_or_else(|| {
-            let extent = self.fresh_after(array, "extent", class("pl_extent"));
-            self.frame.extents.push((array, extent));
-            extent
-        });
-        self.use_of(extent)
     }
 }
 
