@@ -57,7 +57,7 @@ fn a_program_and_its_libraries_share_one_runtime() {
 #[test]
 fn device_code_is_linked_across_objects_and_archives() {
     let project = squares();
-    project.run("pragmalift-cc -acc -gpu=cc80 -c square.c squares.c").succeeds();
+    project.run("pragmalift-cc -acc -gpu=cc35,cc80 -c square.c squares.c").succeeds();
     project.run("ar rcs libsquare.a square.o").succeeds();
     project.run("pragmalift-cc -acc -gpu=cc80 main.c squares.o -L . -l square -o program").succeeds();
     project.run("pragmalift-cc -acc -gpu=cc80 main.c squares.o -o program").fails_with(&["nvlink", "square"]);

@@ -131,6 +131,7 @@ impl Build {
     pub fn architecture_flags(&self) -> Vec<String> {
         let architectures = self.architectures.get_or_init(|| {
             let mut chosen = self.flags.gpu.architectures.clone();
+            chosen.retain(|&architecture| !Toolkit::find().is_ok_and(|toolkit| toolkit.has_dropped(architecture)));
             if chosen.is_empty() {
                 chosen = local_gpus().iter().map(|gpu| gpu.architecture).collect();
             }

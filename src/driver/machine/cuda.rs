@@ -33,6 +33,20 @@ impl Toolkit {
         Ok(Self { nvcc, root })
     }
 
+    /// Whether the generation is too old for this nvcc, as those in long-lived Makefiles often are.
+    pub fn has_dropped(&self, architecture: u32) -> bool {
+        const OLDEST_IN_EVERY_TOOLKIT: u32 = 75;
+        let is_older_than_all = |listing: &[u8]| {
+            let number = |line: &str| line.strip_prefix("compute_")?.parse::<u32>().ok();
+            listing.to_str_lossy().lines().filter_map(number).min().is_some_and(|oldest| architecture < oldest)
+        };
+        architecture < OLDEST_IN_EVERY_TOOLKIT
+            && Command::new(&self.nvcc)
+                .arg("--list-gpu-arch")
+                .capture()
+                .is_ok_and(|list| is_older_than_all(&list.stdout))
+    }
+
     /// Leaves out the system's own folder, where some distributions put the toolkit.
     pub fn include_folders(&self) -> Vec<PathBuf> {
         let folders = ["include", "include/cccl"].into_iter().map(|name| self.root.join(name));
