@@ -10,8 +10,9 @@ use super::build::{
     text, thread_index,
 };
 use super::cache::windows_in;
+use super::estimate::Knowledge;
+use super::geometry::{BlockShape, Geometry, Spread};
 use super::grid::{AXES, Layout, stepped};
-use super::launch::{BlockShape, Geometry, Knowledge, Spread};
 use super::nest::{Nest, constant_trips, unbraced};
 use super::query::Team;
 use super::region::Region;

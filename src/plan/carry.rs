@@ -3,7 +3,7 @@
 use super::Planner;
 use super::build::pure;
 use super::capture::Launcher;
-use super::launch::Knowledge;
+use super::estimate::Knowledge;
 use super::nest::Nest;
 use super::reduction::scalar_type;
 use super::region::Region;

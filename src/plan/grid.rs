@@ -7,7 +7,8 @@ use super::build::{
     thread_index, trailing_comment,
 };
 use super::cache::windows_in;
-use super::launch::{BlockShape, Geometry, Knowledge, Spread};
+use super::estimate::Knowledge;
+use super::geometry::{BlockShape, Geometry, Spread};
 use super::nest::Nest;
 use super::query::Team;
 use super::region::Region;

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::Planner;
 use super::build::assign;
 use super::capture::Launcher;
-use super::launch::Knowledge;
+use super::estimate::Knowledge;
 use super::nest::{Nest, is_loop_construct, unbraced};
 use super::region::Region;
 use crate::analysis::{Access, Sharing, Variables, declared_in, definition, is_gang_loop, jumps_out};
