@@ -1,7 +1,5 @@
 //! What the launcher can work out of the values that device code uses.
 
-use itertools::Itertools;
-
 use super::Planner;
 use super::build::{method, multiply};
 use super::query::is_query;
