@@ -63,6 +63,9 @@ impl Planner<'_> {
                 vector: levels.vector || more.vector,
             };
         }
+        if !inner.schedule.sizes.gangs.is_empty() {
+            self.reason("the grid is sized for the whole nest, and not by the inner loop's number of gangs");
+        }
         nest.schedule.sizes.lanes = nest.schedule.sizes.lanes.or(inner.schedule.sizes.lanes);
         let privates = &mut nest.schedule.privates;
         let is_new = |reference: &Reference| {

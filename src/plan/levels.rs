@@ -96,6 +96,18 @@ impl Planner<'_> {
             vector: named.vector && is_free(Level::Vector),
         };
         let is_open = levels.widest().is_none() && named.gang.is_none_or(|_| !is_free(Level::Gang));
+        let trips = nest.loops.iter().map(constant_trips).try_fold(1, |all: i64, trips| all.checked_mul(trips?));
+        let is_inner = room.widest < Some(Level::Gang);
+        // The barriers around a few iterations would cost more than running them.
+        if is_open
+            && is_inner
+            && inner_named.is_none()
+            && !nest.has_directive()
+            && trips.is_some_and(|trips| trips <= SHORT_LOOP)
+            && nest.after.is_empty()
+        {
+            return levels;
+        }
         let runs_in_every_gang = !nest.has_directive() && !room.is_one_gang;
         let may_take_gangs = if is_open {
             !runs_in_every_gang
