@@ -154,3 +154,22 @@ fn the_emulator_stops_a_kernel_that_traps_or_whose_warp_splits() {
     project.run("./a.out trap").fails_with(&["a.cu:5", "trap"]);
     project.run("./a.out split warp").fails_with(&["a.cu:6", "a.cu:7", "divergent"]);
 }
+
+#[test]
+fn a_wait_omitted_at_either_end_of_a_lifetime_is_made_with_a_warning() {
+    let used_early = "#pragma acc enter data copyin(a) async\n#pragma acc serial present(a)\na[0] += 6;
+#pragma acc exit data copyout(a)";
+    let freed_early = "#pragma acc data copy(a)\n#pragma acc serial async\na[0] += 6;";
+    let detached_early = "struct Holder holder = {a};\n#pragma acc data copyin(holder) copy(holder.values[0:1])
+#pragma acc serial async\nholder.values[0] += 6;";
+    for (statements, fault) in [
+        (used_early, "`a` is used before its queue has copied it in"),
+        (freed_early, "`a` is freed while a queue uses it"),
+        (detached_early, "`holder` has a pointer detached while a queue uses it"),
+    ] {
+        let body = format!("int a[1] = {{1}};\n{statements}\nassert(a[0] == 7);");
+        let ran = built("c", "struct Holder { int *values; };", &body).run("./a.out");
+        assert_eq!(ran.code, Some(0), "{ran:?}");
+        assert!(ran.stderr.contains(fault), "{ran:?}");
+    }
+}

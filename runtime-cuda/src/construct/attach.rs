@@ -57,6 +57,7 @@ impl Construct {
             return Ok(());
         }
         let host = Span::new(pointer.span.start, attachment.image.len()).intersection(mapping.host);
+        self.before_detaching(mapping)?;
         mapping.attachments.remove(&host.start);
         let copy = mapping.device_address(host.start);
         table.note_change();

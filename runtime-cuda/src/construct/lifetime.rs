@@ -35,6 +35,14 @@ impl Construct {
         Ok(())
     }
 
+    /// Comes before a pointer in `mapping` gets its host value back.
+    pub(super) fn before_detaching(&self, mapping: &Mapping) -> Result {
+        if !self.is_asynchronous() {
+            self.warn_if(mapping.await_users()?, mapping, "has a pointer detached while a queue uses it");
+        }
+        Ok(())
+    }
+
     /// Only the emulator is sure to find the work unfinished, so only it warns.
     fn warn_if(&self, had_to_wait: bool, Mapping { name, .. }: &Mapping, fault: &str) {
         static WARNING: Once = Once::new();
