@@ -9,6 +9,7 @@ pub mod ir;
 pub mod plan;
 pub mod report;
 pub mod source;
+mod spelling;
 mod translate;
 
 pub use translate::{Translation, translate};

@@ -1,6 +1,7 @@
 //! Every directive of both models, with the clauses that it takes.
 
 use super::Model;
+use crate::spelling::listed;
 
 /// Who acts on a directive that stands in host code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +45,7 @@ impl Leaf {
     }
 
     pub fn combines_with(&self, next: &Self) -> bool {
-        lists(self.combines, next.name)
+        listed(self.combines, next.name)
     }
 
     const fn then(self, combines: &'static str) -> Self {
@@ -56,11 +57,6 @@ const fn leaf(name: &'static str, role: Role, governs: Governs, clauses: &'stati
     Leaf { name, role, governs, clauses, combines: "" }
 }
 
-/// Whether `word` is in a list that blanks part.
-pub fn lists(words: &str, word: &str) -> bool {
-    words.split(' ').any(|listed| listed == word)
-}
-
 pub fn leaves(model: Model) -> &'static [Leaf] {
     match model {
         Model::OpenAcc => OPENACC,
@@ -70,7 +66,7 @@ pub fn leaves(model: Model) -> &'static [Leaf] {
 
 /// The name that a clause's older spelling stands for.
 pub fn alias(word: &str) -> Option<&'static str> {
-    ALIASES.iter().find(|(spellings, _)| lists(spellings, word)).map(|&(_, name)| name)
+    ALIASES.iter().find(|(spellings, _)| listed(spellings, word)).map(|&(_, name)| name)
 }
 
 /// Every word that can stand in a directive outside parentheses.

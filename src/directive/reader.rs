@@ -1,6 +1,5 @@
 //! Arguments of clauses: expressions, variable lists, modifiers and reductions.
 
-use super::catalog::lists;
 use super::spelling::Spellings;
 use super::syntax::{Clause, Syntax, suggest};
 use super::{Scope, text};
@@ -10,6 +9,7 @@ use crate::ir::{
 };
 use crate::report::{Diagnostic, Rule};
 use crate::source::{Language, Span};
+use crate::spelling::listed;
 
 pub type Lowered<T> = Result<T, Diagnostic>;
 
@@ -177,7 +177,7 @@ impl Reader<'_> {
     /// `operator: list`, once any modifier has been taken off the operator.
     pub fn reductions(&mut self, operator: &str, list: &str) -> Lowered<Vec<Reduction>> {
         let name = self.fold(operator);
-        let built_in = OPERATORS.iter().find(|(spellings, _)| lists(spellings, &name)).map(|(_, operator)| operator);
+        let built_in = OPERATORS.iter().find(|(spellings, _)| listed(spellings, &name)).map(|(_, operator)| operator);
         let mut reductions = Vec::new();
         for reference in self.references(list)? {
             let mut element = &reference.base.expr.ty;

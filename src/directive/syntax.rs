@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::catalog::{self, BARE, Leaf, OPTIONAL_ARGUMENT, lists};
+use super::catalog::{self, BARE, Leaf, OPTIONAL_ARGUMENT};
 use super::{Line, Model, text};
 use crate::report::{Diagnostic, Rule};
 use crate::source::{Language, Span};
+use crate::spelling::listed;
 
 /// No run of keywords is longer, so a longer word is not taken apart.
 const LONGEST_RUN: usize = 100;
@@ -92,7 +93,7 @@ impl Syntax {
     }
 
     pub fn all<'a>(&'a self, names: &'a str) -> impl Iterator<Item = &'a Clause> {
-        self.clauses.iter().filter(move |clause| lists(names, &clause.name))
+        self.clauses.iter().filter(move |clause| listed(names, &clause.name))
     }
 
     /// The one clause of those named, which exclude each other.
@@ -122,10 +123,10 @@ impl Syntax {
             if !self.leaves.iter().any(|leaf| leaf.takes(name)) {
                 return Err(self.misplaced(model, name));
             }
-            let optional = lists(OPTIONAL_ARGUMENT, name);
+            let optional = listed(OPTIONAL_ARGUMENT, name);
             match argument.as_deref() {
-                Some(_) if lists(BARE, name) => return Err(self.error(format!("`{name}` takes no argument"))),
-                None if optional || lists(BARE, name) => {}
+                Some(_) if listed(BARE, name) => return Err(self.error(format!("`{name}` takes no argument"))),
+                None if optional || listed(BARE, name) => {}
                 None | Some("") => return Err(self.error(format!("`{name}` needs an argument in its parentheses"))),
                 Some(_) => {}
             }

@@ -106,6 +106,17 @@ impl Type {
         }
     }
 
+    /// The size of a number or a pointer.
+    pub fn scalar_bytes(&self) -> Option<i64> {
+        match self.plain() {
+            Self::Bool => Some(1),
+            Self::Integer { bits, .. } | Self::Float { bits } => Some(i64::from(*bits) / 8),
+            Self::Complex { bits } => Some(i64::from(*bits) / 4),
+            Self::Pointer(_) => Some(8),
+            _ => None,
+        }
+    }
+
     pub fn is_const(&self) -> bool {
         match self {
             Self::Const(_) => true,

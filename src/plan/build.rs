@@ -8,6 +8,7 @@ use crate::ir::{
     Axis, BinaryOp, Builtin, Effect, Expr, ExprKind, Group, Loop, Part, Stmt, StmtKind, Type, UnaryOp, Variable,
     VariableId,
 };
+use crate::spelling::quoted;
 
 pub fn builtin(builtin: Builtin, axis: Axis) -> Expr {
     Expr::new(ExprKind::Builtin(builtin, axis), Type::Integer { bits: 32, signed: false })
@@ -112,7 +113,7 @@ pub fn joined(op: BinaryOp, conditions: impl IntoIterator<Item = Expr>) -> Optio
 }
 
 pub fn string(text: &str) -> Expr {
-    Expr::literal(format!("\"{}\"", text.as_bytes().escape_ascii()))
+    Expr::literal(quoted(text.as_bytes()))
 }
 
 pub fn assign(target: Expr, value: Expr) -> Stmt {

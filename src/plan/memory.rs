@@ -17,10 +17,6 @@ impl Planner<'_> {
     /// A variable's size, where it is known and fixed; padding is left out.
     pub fn bytes_of(&self, ty: &Type) -> Option<i64> {
         match ty.plain() {
-            Type::Bool => Some(1),
-            Type::Integer { bits, .. } | Type::Float { bits } => Some(i64::from(*bits) / 8),
-            Type::Complex { bits } => Some(i64::from(*bits) / 4),
-            Type::Pointer(_) => Some(8),
             Type::Record(id) => self.unit.records[*id]
                 .fields
                 .iter()
@@ -33,7 +29,7 @@ impl Planner<'_> {
                     bytes.checked_mul(upper.as_ref()?.as_integer()?.checked_sub(lower)?.checked_add(1)?.max(0))
                 })
             }
-            _ => None,
+            _ => ty.scalar_bytes(),
         }
     }
 

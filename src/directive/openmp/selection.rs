@@ -1,11 +1,11 @@
 //! Context selectors, which choose a `metadirective`'s directive and a function's variant.
 
-use crate::directive::catalog::lists;
 use crate::directive::reader::Lowered;
 use crate::directive::syntax::{Clause, Syntax};
 use crate::directive::{Line, text};
 use crate::report::Diagnostic;
 use crate::source::Language;
+use crate::spelling::listed;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
@@ -83,7 +83,7 @@ fn holds(selector: &str, place: Place, language: Language) -> Option<bool> {
 
 fn trait_holds(set: &str, name: &str, properties: &str, place: Place) -> Option<bool> {
     let on_device = place == Place::Device || set == "target_device";
-    let within = |ours| Some(text::commas(properties).iter().all(|word| lists(ours, word.trim_matches(['"', '\'']))));
+    let within = |ours| Some(text::commas(properties).iter().all(|word| listed(ours, word.trim_matches(['"', '\'']))));
     match (set, name) {
         ("construct", "target") => Some(on_device),
         ("device" | "target_device", "kind") => within(if on_device { "any nohost gpu" } else { "any host cpu" }),
@@ -93,8 +93,8 @@ fn trait_holds(set: &str, name: &str, properties: &str, place: Place) -> Option<
         ("implementation", "vendor") => within("nvidia"),
         // Every device is of the same kind.
         ("target_device", "device_num") => Some(true),
-        ("user", "condition") if lists("1 true .true.", properties) => Some(true),
-        ("user", "condition") if lists("0 false .false.", properties) => Some(false),
+        ("user", "condition") if listed("1 true .true.", properties) => Some(true),
+        ("user", "condition") if listed("0 false .false.", properties) => Some(false),
         _ => None,
     }
 }

@@ -10,6 +10,7 @@ use super::Translated;
 use super::lexical::{names, without_comments_and_literals};
 
 use crate::source::{Edit, Span};
+use crate::spelling::listed;
 
 /// These would lead nvcc down other `#if` branches than the analysis took.
 const COMPILER_MACROS: [&str; 3] = ["__CUDACC__", "__NVCC__", "__CUDA_ARCH__"];
@@ -68,16 +69,12 @@ pub fn separate(translated: &mut Translated, includes_cuda: bool) {
 
 /// Code that includes CUDA's headers means CUDA's vector types.
 fn is_taken(name: &str, includes_cuda: bool) -> bool {
-    let is_function = [Some(name), name.strip_suffix('f')].into_iter().flatten().any(|name| is_among(FUNCTIONS, name));
+    let is_function = [Some(name), name.strip_suffix('f')].into_iter().flatten().any(|name| listed(FUNCTIONS, name));
     is_function || (is_vector(name) && !includes_cuda)
 }
 
 /// `uint3` has to stay, since nvcc's own code gives it as the type of `threadIdx`.
 fn is_vector(name: &str) -> bool {
     let element = name.trim_start_matches("make_").strip_suffix(['1', '2', '3', '4']);
-    name != "uint3" && element.is_some_and(|element| is_among(VECTOR_ELEMENTS, element))
-}
-
-fn is_among(list: &str, name: &str) -> bool {
-    list.split_whitespace().any(|entry| entry == name)
+    name != "uint3" && element.is_some_and(|element| listed(VECTOR_ELEMENTS, element))
 }

@@ -2,6 +2,7 @@
 
 use super::{Flags, Operand, Words, refused};
 use crate::driver::failure::Result;
+use crate::spelling::listed;
 
 pub const RUN_ON_HOST: &str = "build for the GPU, and run with ACC_DEVICE_TYPE=host or OMP_TARGET_OFFLOAD=DISABLED";
 
@@ -36,7 +37,7 @@ impl Flags {
             "-fortranlibs" | "-pgf90libs" => self.link_with(["gfortran"]),
             "-module" => self.fortran.module_folder = Some(words.operand_of(word)?.into()),
             "-tp" | "--diag_suppress" if value.is_empty() => drop(words.operand_of(word)?),
-            _ if TUNING.split_whitespace().any(|flag| flag == name) => {}
+            _ if listed(TUNING, name) => {}
             _ if is_nvhpc_switch(name) => {
                 return Err(refused(word, "leave it out, or give GCC's flag for the same thing"));
             }

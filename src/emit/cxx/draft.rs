@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use crate::ir::Above;
 use crate::source::{Edit, Sources, Span, apply_edits};
+use crate::spelling::escaped;
 
 pub struct Draft<'a> {
     pub sources: &'a Sources,
@@ -65,14 +66,6 @@ impl<'a> Draft<'a> {
         self.edits.retain(|edit| !span.contains(edit.span) || edit.span == span.before() || edit.span == span.after());
         self.edits.push(Edit::new(span, text));
     }
-}
-
-/// An edit holds UTF-8, so other bytes become escapes, which keep the values of literals.
-fn escaped(bytes: &[u8]) -> String {
-    let piece = |chunk: std::str::Utf8Chunk| {
-        chunk.invalid().iter().fold(chunk.valid().to_owned(), |text, byte| format!("{text}\\{byte:o}"))
-    };
-    bytes.utf8_chunks().map(piece).collect()
 }
 
 /// Changes the indentation of every line but the first from `old` to `new`.

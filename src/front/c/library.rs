@@ -1,7 +1,7 @@
 //! The functions and constants of the C library and of CUDA that device code may use.
 
-use super::listed;
 use crate::ir::{Effect, Group, Type};
+use crate::spelling::listed;
 
 /// Each takes and gives `double`, and has an `f` form.
 const REAL: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 \

@@ -118,8 +118,3 @@ fn system_directives(view: &View, options: &Options) -> Option<Diagnostic> {
     let message = format!("the system header {} holds `#pragma {text}`, which is not translated", path.display());
     Some(Diagnostic::error(Rule::Unsupported, None, message).with_help("name its folder with -I, and not -isystem"))
 }
-
-/// Whether `word` is in a list that blanks part.
-fn listed(words: &str, word: &str) -> bool {
-    words.split(' ').any(|listed| listed == word)
-}

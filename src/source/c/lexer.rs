@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use super::{Token, TokenKind, join};
 use crate::source::{FileId, Span};
+use crate::spelling::escaped;
 
 /// Longest first.
 const PUNCTUATORS: [&str; 25] = [
@@ -152,16 +153,6 @@ impl<'a> Lexer<'a> {
         }
         if quote == b'"' { TokenKind::String } else { TokenKind::Character }
     }
-}
-
-/// Bytes that are not UTF-8 become escapes, which mean the same in a literal.
-fn escaped(bytes: &[u8]) -> String {
-    let mut text = String::new();
-    for chunk in <[u8]>::utf8_chunks(bytes) {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:03o}")));
-    }
-    text
 }
 
 impl Iterator for Lexer<'_> {

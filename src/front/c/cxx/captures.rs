@@ -5,11 +5,11 @@ use itertools::Itertools;
 
 use super::Adapter;
 use super::mention::{Meaning, Mention};
-use crate::front::c::listed;
 use crate::front::c::symbols::{SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
 use crate::ir::{Capture, CaptureMode, CaptureType, Namer, Source};
 use crate::source::c::join;
+use crate::spelling::listed;
 
 /// The captures of one lambda, as they are found.
 pub struct Captures<'t> {

@@ -8,9 +8,10 @@ use super::standard;
 use crate::directive::Association;
 use crate::front::c::symbols::{CONSTRUCTOR, Path, ScopeKind, SymbolId, SymbolKind};
 use crate::front::c::syntax::{Kind, Node};
-use crate::front::c::{Program, library, listed};
+use crate::front::c::{Program, library};
 use crate::report::Diagnostic;
 use crate::source::{Language, Span};
+use crate::spelling::listed;
 
 /// Declarations are followed this deep, which keeps the stack bounded; what lies deeper is taken to be fit.
 const DEEPEST: usize = 100;

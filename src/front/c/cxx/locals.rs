@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use super::Adapter;
 use super::mention::Meaning;
+use crate::front::c::Program;
 use crate::front::c::symbols::{ScopeKind, SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
-use crate::front::c::{Program, listed};
 use crate::ir::TemplateParameter;
 use crate::source::c::join;
+use crate::spelling::listed;
 
 /// Constants that name each other are followed this deep.
 const DEEPEST: usize = 32;

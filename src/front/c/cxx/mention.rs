@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use crate::front::c::Program;
 use crate::front::c::symbols::{Path, ScopeKind, SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
-use crate::front::c::{Program, listed};
 use crate::ir::Namer;
 use crate::source::c::{Token, closing};
+use crate::spelling::listed;
 
 pub struct Mention<'t> {
     /// With its qualifiers.

@@ -9,11 +9,12 @@ use super::fitness::{Fitness, Judge};
 use super::mention::{Meaning, Mention};
 use super::trace::{Arrival, Origin, Tracer};
 use super::uses::Uses;
+use crate::front::c::Program;
 use crate::front::c::symbols::{CONSTRUCTOR, SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
-use crate::front::c::{Program, listed};
 use crate::report::Diagnostic;
 use crate::source::c::lex;
+use crate::spelling::listed;
 
 /// Members that a range-based `for` and a structured binding call.
 const IMPLIED_NAMES: [&str; 3] = ["begin", "end", "get"];

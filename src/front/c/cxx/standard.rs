@@ -1,6 +1,7 @@
 //! What device code may use of the C++ standard library. `docs/cxx.md` gives the same list.
 
-use crate::front::c::{library, listed};
+use crate::front::c::library;
+use crate::spelling::listed;
 
 /// nvcc compiles these for the device, most of them because they are `constexpr` throughout.
 const VALUES: &str = "min max minmax clamp swap move forward addressof as_const get make_pair make_tuple apply \

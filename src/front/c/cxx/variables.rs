@@ -6,8 +6,9 @@ use super::mention::{Meaning, Mention};
 use super::uses::last_name;
 use crate::front::c::symbols::SymbolId;
 use crate::front::c::syntax::{Field, Kind, Node};
-use crate::front::c::{Program, library, listed};
+use crate::front::c::{Program, library};
 use crate::source::c::join;
+use crate::spelling::listed;
 
 impl<'t> Program<'t> {
     fn shapes(&self, variable: SymbolId<'t>) -> impl Iterator<Item = Kind> + use<'t> {

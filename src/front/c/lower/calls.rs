@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::expr::{enclosed, selected};
 use super::{Code, Lowering, typing};
 use crate::front::c::library;
-use crate::front::c::listed;
 use crate::front::c::symbols::{CONSTRUCTOR, Path, SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
 use crate::ir::{Callee, Effect, Expr, ExprKind, Type};
+use crate::spelling::listed;
 
 /// Functions of C++'s library that give one of their arguments, or a value of their type.
 const CHOOSING: &str = "min max clamp abs";

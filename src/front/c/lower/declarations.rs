@@ -6,11 +6,12 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::Lowering;
+use crate::front::c::library;
 use crate::front::c::symbols::{SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
-use crate::front::c::{library, listed};
 use crate::ir::{Declaration, Namer};
 use crate::source::c::{Origin, TokenKind};
+use crate::spelling::listed;
 
 /// C++ has what these declare built in, or in another form.
 const HEADERS_OF_C_ALONE: &str = "complex.h stdbool.h stdalign.h stdatomic.h stdnoreturn.h threads.h iso646.h";

@@ -2,9 +2,9 @@
 
 use super::expr::{binary, enclosed, index};
 use super::{Code, Lowering, typing};
-use crate::front::c::listed;
 use crate::front::c::syntax::{Field, Node};
 use crate::ir::{BinaryOp, Effect, Expr, ExprKind, Printer, Type, UnaryOp};
+use crate::spelling::listed;
 
 const WRITING_OPERATORS: &str = "= += -= *= /= %= <<= &= |= ^= ++ --";
 

@@ -2,12 +2,12 @@
 
 use super::{Code, Lowering};
 use crate::front::c::library;
-use crate::front::c::listed;
 use crate::front::c::symbols::{Path, SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
 use crate::ir::{Effect, Expr, ExprKind, Namer, Part, Type};
 use crate::source::Span;
 use crate::source::c::{MacroId, Origin, Token, TokenKind, join};
+use crate::spelling::listed;
 
 /// Whether a macro of this name could replace a word of generated code, which has lower-case words of its own.
 fn may_capture(name: &str) -> bool {

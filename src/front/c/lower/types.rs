@@ -1,11 +1,11 @@
 //! Types from specifiers and declarators.
 
 use super::{Context, Lowering};
-use crate::front::c::listed;
 use crate::front::c::symbols::{Path, ScopeKind, SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
 use crate::ir::{Expr, ExprKind, Type};
 use crate::source::c::{Token, closing};
+use crate::spelling::listed;
 
 /// How many typedefs of system headers in a row are followed.
 const LONGEST_SYSTEM_CHAIN: usize = 12;

@@ -116,11 +116,7 @@ fn innermost_name(ty: &Type) -> Option<&str> {
 /// The size, where it does not depend on how a compiler lays out a structure.
 pub(super) fn bytes(ty: &Type) -> Option<i64> {
     match ty.plain() {
-        Type::Bool => Some(1),
-        Type::Integer { bits, .. } | Type::Float { bits } => Some(i64::from(*bits) / 8),
-        Type::Complex { bits } => Some(i64::from(*bits) / 4),
-        Type::Pointer(_) => Some(8),
         Type::Array { element, length } => bytes(element)?.checked_mul(length.as_ref()?.as_integer()?),
-        _ => None,
+        _ => ty.scalar_bytes(),
     }
 }

@@ -2,12 +2,13 @@
 
 use super::types::pointer_to;
 use super::{Code, Lowering};
+use crate::front::c::library;
 use crate::front::c::symbols::{Path, ScopeKind, SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
-use crate::front::c::{library, listed};
 use crate::ir::{Effect, Expr, ExprKind, Namer, Part, Storage, Type, Variable, VariableId};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Language;
+use crate::spelling::listed;
 
 impl<'t> Lowering<'t> {
     pub(super) fn name(&mut self, node: Node<'t>) -> Expr {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::front::c::listed;
 use crate::source::Language;
 use crate::source::c::{Token, TokenKind, closing};
+use crate::spelling::listed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mask {

@@ -2,12 +2,12 @@
 
 use super::designator::lent_text;
 use super::local::view_of;
-use super::spelling::quoted;
 use super::types::{is_text, shaped, stored, text, text_length};
 use super::value::{Gaps, Value, View, address_of, braced, extent, is_designator};
 use super::writes::is_writable;
 use super::{Lowered, Lowerer, invalid};
 use crate::ir::{Dimension, Effect, Expr, ExprKind, Layout, Type};
+use crate::spelling::quoted;
 
 pub fn first_element(array: Expr) -> Expr {
     let ty = array.ty.element().cloned().unwrap_or_default().pointer();

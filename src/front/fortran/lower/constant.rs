@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::evaluate::{Constant, Machine};
 use super::linear::{plus, shifted};
 use super::operator::negated;
-use super::spelling::{quoted, spell_real, wrapped};
+use super::spelling::{spell_real, wrapped};
 use super::types::{self, shaped, text, unqualified};
 use super::value::Value;
 use super::{Frame, Lowered, Lowerer, Mode, invalid, refused};
@@ -15,6 +15,7 @@ use crate::front::fortran::scope::SymbolId;
 use crate::front::fortran::syntax::{Category, Term, TermKind};
 use crate::ir::{Declaration, Dimension, Expr, ExprKind, Layout, Type};
 use crate::source::Span;
+use crate::spelling::quoted;
 
 #[derive(Default)]
 pub struct Constants {

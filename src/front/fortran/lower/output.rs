@@ -1,11 +1,11 @@
 //! `print` and `stop`, through the device's `printf`.
 
-use super::spelling::quoted;
 use super::types::{classify, is_text, member, part_type};
 use super::{Lowered, Lowerer, refused};
 use crate::front::fortran::syntax::{Category, Descriptor, Kind, Term, TermKind, parse_format};
 use crate::ir::{Effect, Expr, Stmt, StmtKind, Type};
 use crate::source::Span;
+use crate::spelling::quoted;
 
 /// The device's `printf` takes 32 values.
 const MOST_VALUES: usize = 30;

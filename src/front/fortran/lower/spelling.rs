@@ -21,17 +21,6 @@ pub fn fixed_bounds(shape: &Shape) -> Option<Vec<RangeInclusive<i64>>> {
         .collect()
 }
 
-/// Text as a C++ literal.
-pub fn quoted(bytes: &[u8]) -> String {
-    let escaped = bytes.iter().map(|&byte| match byte {
-        b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
-        b'\n' => "\\n".to_owned(),
-        b' '..=b'~' => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
-}
-
 pub fn spell_real(value: f64, is_single: bool) -> String {
     match value {
         _ if value.is_nan() => "NAN".into(),

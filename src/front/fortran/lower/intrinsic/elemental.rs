@@ -3,9 +3,10 @@
 use super::super::operator::{test, typed};
 use super::super::types::{classify, common_type, is, member, of_kind, part_type, stored, text};
 use super::super::value::Value;
-use super::{Call, Lowered, Lowerer, Table, lists};
+use super::{Call, Lowered, Lowerer, Table};
 use crate::front::fortran::syntax::Category;
 use crate::ir::{BinaryOp, Expr, Type, UnaryOp};
+use crate::spelling::listed;
 
 /// Those that the device library has under the same name.
 const SAME: &str = "acos acosh asin asinh atanh cos cosh erf erfc exp log log10 sin sinh sqrt tan tanh";
@@ -139,7 +140,7 @@ impl Lowerer<'_> {
 
     fn numeric(&mut self, name: &str, mut operands: Vec<Expr>) -> Option<Expr> {
         let count = operands.len();
-        let is_uniform = lists("atan atan2 hypot dim mod modulo sign max min", name);
+        let is_uniform = listed("atan atan2 hypot dim mod modulo sign max min", name);
         let own = if is_uniform { self.unify(&mut operands, count)? } else { stored(&operands[0].ty) };
         let (is_real, is_complex) = (is(Category::Real, &own), is(Category::Complex, &own));
         let (function, ty) = match (name, operands.as_slice()) {
@@ -186,7 +187,7 @@ impl Lowerer<'_> {
                 let result = self.pure(name.trim_start_matches("bessel_"), operands, Type::DOUBLE);
                 return Some(self.converted(result, &ty));
             }
-            _ if lists(SAME, name) && (is_real || is_complex) => (name, own),
+            _ if listed(SAME, name) && (is_real || is_complex) => (name, own),
             _ => return None,
         };
         Some(self.pure(function, operands, ty))
@@ -200,7 +201,7 @@ impl Lowerer<'_> {
     fn bitwise(&mut self, name: &str, mut operands: Vec<Expr>) -> Option<Expr> {
         let alike = match name {
             "merge_bits" => 3,
-            _ if lists("iand ior ieor bge bgt ble blt dshiftl dshiftr", name) => 2,
+            _ if listed("iand ior ieor bge bgt ble blt dshiftl dshiftr", name) => 2,
             _ => 1,
         };
         let is_logical = is(Category::Logical, &operands[0].ty);
@@ -221,7 +222,7 @@ impl Lowerer<'_> {
             }
             ("btest", [_, _]) => Type::Bool,
             ("popcnt" | "poppar" | "leadz" | "trailz", _) => Type::INT,
-            _ if lists(HELPERS, name) || alike > 1 && operands.len() == 3 => own,
+            _ if listed(HELPERS, name) || alike > 1 && operands.len() == 3 => own,
             _ => return None,
         };
         Some(self.pure(&format!("pl::{name}"), operands, ty))

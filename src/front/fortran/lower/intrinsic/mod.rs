@@ -14,6 +14,7 @@ use super::{Lowered, Lowerer, invalid, refused};
 use crate::front::fortran::syntax::{Argument, Category, Term};
 use crate::ir::{Expr, Type};
 use crate::source::Span;
+use crate::spelling::listed;
 
 /// Names with a blank between them, and their argument keywords.
 type Table = &'static [(&'static str, &'static str)];
@@ -43,23 +44,19 @@ const HOST_ONLY: &str = "adjustl adjustr command_argument_count cpu_time date_an
 /// The intrinsics that define an argument.
 const SUBROUTINES: [&str; 2] = ["mvbits", "c_f_pointer"];
 
-fn lists(list: &str, name: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == name)
-}
-
 fn find(name: &str) -> Option<(&str, &'static str, Handler)> {
     let name = SPECIFICS
         .split(',')
-        .find(|group| lists(group, name))
+        .find(|group| listed(group, name))
         .and_then(|group| group.split_whitespace().next())
         .unwrap_or(name);
     FAMILIES
         .iter()
-        .find_map(|(table, handler)| table.iter().find(|row| lists(row.0, name)).map(|row| (name, row.1, *handler)))
+        .find_map(|(table, handler)| table.iter().find(|row| listed(row.0, name)).map(|row| (name, row.1, *handler)))
 }
 
 pub fn exists(name: &str) -> bool {
-    find(name).is_some() || lists(HOST_ONLY, name)
+    find(name).is_some() || listed(HOST_ONLY, name)
 }
 
 /// Whether it is an intrinsic that defines none of its arguments.
