@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::outline::Outline;
-use super::scratch::Owner;
+use super::storage::scratch::Owner;
 use crate::analysis::Variables;
 use crate::ir::{Expr, Operand, Reference, VariableId};
 use crate::source::Span;

@@ -1,19 +1,19 @@
 //! One kernel, from a piece of a region.
 
 use super::build::{blank_line, class, collective, method};
-use super::cache::windows_in;
-use super::capture::Launcher;
 use super::frame::Frame;
-use super::geometry::Geometry;
-use super::launch::Extra;
-use super::levels::Room;
+use super::groups::stream::Hazard;
+use super::launcher::capture::Launcher;
+use super::launcher::geometry::Geometry;
+use super::launcher::launch::Extra;
+use super::loops::levels::Room;
+use super::loops::split::{Kind, Piece};
 use super::nest::{Nest, is_loop_construct};
+use super::points::cache::windows_in;
+use super::points::tune::is_unrolled;
 use super::query::Team;
-use super::region::Region;
-use super::split::{Kind, Piece};
-use super::stream::Hazard;
-use super::totals::Total;
-use super::tune::is_unrolled;
+use super::regions::region::Region;
+use super::updates::totals::Total;
 use super::{Function, Planner};
 use crate::analysis::{Access, Sharing, Traits, Variables, callees, declared_in, uniformity};
 use crate::ir::{Construct, Expr, Form, Group, Level, Reduction, Stmt, StmtKind, VariableId, any_expr};

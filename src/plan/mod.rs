@@ -2,70 +2,32 @@
 //!
 //! `docs/architecture.md` lists the passes that a region goes through. A device routine takes those that apply to it.
 
-mod atomic;
-mod blocked;
 mod build;
-mod cache;
-mod call;
-mod callee_scratch;
-mod capture;
-mod carry;
-mod contention;
-mod contraction;
-mod dead_transfers;
-mod definitions;
-mod duplicate;
-mod estimate;
 mod frame;
-mod fuse;
-mod gang;
-mod gang_counts;
-mod geometry;
-mod grid;
-mod group_values;
-mod hiding;
+mod groups;
 pub mod host;
-mod host_values;
-mod independence;
-mod interchange;
-mod join;
 mod kernel;
-mod launch;
-mod levels;
-mod memory;
-mod merge;
-mod merge_data;
+mod launcher;
+mod loops;
 mod nest;
-mod opening;
 pub mod outline;
-mod parameters;
-mod private;
+mod points;
 mod query;
-mod reduction;
-mod region;
+mod regions;
 mod routine;
-mod scratch;
-mod shape;
-mod share;
-mod split;
-mod stream;
+mod storage;
 mod takers;
 mod tasks;
-mod thread;
 mod tidy;
-mod tile;
-mod tile_fill;
-mod totals;
-mod tune;
+mod updates;
 mod verify;
-mod versions;
 
 use indexmap::{IndexMap, IndexSet};
 
-pub use call::{Argument, LauncherCall, Passing, Preserved};
-pub use geometry::Spread;
+pub use launcher::call::{Argument, LauncherCall, Passing, Preserved};
+pub use launcher::geometry::Spread;
 pub use query::Setting;
-pub use scratch::Owner;
+pub use storage::scratch::Owner;
 
 use crate::analysis::{Aliasing, Facts, Overlap, Sharing, Summaries, declared_in, summarise};
 use crate::ir::{Expr, Namer, Printer, RoutineId, Stmt, Type, Unit, VariableId};
@@ -139,7 +101,7 @@ struct Planner<'a> {
     locks: IndexSet<String>,
     settings: IndexSet<Setting>,
     /// The bytes that each routine takes for its own automatic arrays.
-    routine_scratch: IndexMap<RoutineId, Vec<(scratch::Owner, Expr)>>,
+    routine_scratch: IndexMap<RoutineId, Vec<(storage::scratch::Owner, Expr)>>,
 
     // The rest belongs to the region or routine in hand.
     namer: Namer,

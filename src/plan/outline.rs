@@ -1,11 +1,11 @@
 //! How a kernel's work lies on the GPU, kept for explanations. No code is generated from it.
 
 use super::Planner;
-use super::geometry::{BlockShape, Spread};
-use super::grid::{AXES, Layout};
+use super::launcher::geometry::{BlockShape, Spread};
 use super::nest::{Nest, constant_points};
-use super::scratch::Owner;
-use super::tile::{Edge, Side, Strip};
+use super::points::grid::{AXES, Layout};
+use super::points::tile::{Edge, Side, Strip};
+use super::storage::scratch::Owner;
 use crate::analysis::Touch;
 use crate::ir::{Axis, Expr, Group, Loop, VariableId};
 use crate::source::Span;

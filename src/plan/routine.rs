@@ -2,10 +2,10 @@
 
 use super::Planner;
 use super::build::{auto, pure};
-use super::cache::windows_in;
 use super::frame::Frame;
-use super::independence::Surroundings;
-use super::levels::Room;
+use super::loops::independence::Surroundings;
+use super::loops::levels::Room;
+use super::points::cache::windows_in;
 use super::query::Team;
 use crate::analysis::Variables;
 use crate::ir::{Expr, Group, Home, Level, RoutineId, Stmt, Storage, Type, VariableId};

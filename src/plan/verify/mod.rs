@@ -8,8 +8,8 @@ use itertools::Itertools;
 
 use super::Planner;
 use super::build::{address, blank_line, pure, run, string};
-use super::capture::Launcher;
-use super::region::Region;
+use super::launcher::capture::Launcher;
+use super::regions::region::Region;
 use crate::analysis::{Access, Sharing, Variables};
 use crate::ir::{Expr, Home, Routine, Stmt, Type, VariableId};
 use crate::source::Language;

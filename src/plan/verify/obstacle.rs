@@ -7,7 +7,7 @@ use crate::analysis::{Facts, Variables, accumulation, is_gang_loop, library_name
 use crate::ir::{AtomicKind, Construct, Form, Privates, Stmt, StmtKind, VariableId};
 use crate::plan::nest::unbraced;
 use crate::plan::query::is_query;
-use crate::plan::region::Region;
+use crate::plan::regions::region::Region;
 
 const COUNTS_THREADS: &str = "its result depends on the number of gangs or threads";
 

@@ -1,0 +1,7 @@
+//! Kernels and routines in which a gang or a worker runs code as one.
+
+mod gang;
+mod group_values;
+mod share;
+pub mod stream;
+mod thread;

@@ -1,0 +1,8 @@
+//! The function that host code calls: its parameters, its grids and its launches.
+
+pub mod call;
+pub mod capture;
+pub mod estimate;
+pub mod geometry;
+pub mod launch;
+mod parameters;
