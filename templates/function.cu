@@ -1,8 +1,8 @@
 {% for line in heading -%}
 // {{ line }}
 {% endfor -%}
-{% if !template_parameters.is_empty() -%}
-template <{{ template_parameters|join(", ") }}>
+{% if let Some(template) = template -%}
+{{ template }}
 {% endif -%}
 {{ signature }} {
 {% if !body.is_empty() -%}

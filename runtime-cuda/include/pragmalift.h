@@ -134,7 +134,7 @@ void pl_keep_result(volatile void *first, size_t bytes, int is_reset);
 /* In place of pl_result for a scalar, in a construct whose one kernel does nothing after it posts the result: a zeroed
  * word for each four bytes, to be stored with those bytes below a mark. Null where pl_result must be used. */
 unsigned long long *pl_mailbox(const char *name, volatile void *first, size_t bytes);
-/* Copies a scalar to `value`: the device's, in queue order, where it is present, else the host's. */
+/* Copies a variable to `value`: the device's, in queue order, where it is present, else the host's. */
 void pl_current(void *value, const volatile void *host, size_t bytes);
 /* Device memory that lives until the construct's work is done, filled from `initial` unless that is null. */
 void *pl_scratch(const volatile void *initial, size_t bytes);

@@ -1,5 +1,7 @@
 //! Kernels, launchers and device routines as text.
 
+use std::collections::BTreeMap;
+
 use askama::Template;
 use itertools::Itertools;
 
@@ -11,9 +13,9 @@ const SHORTEST_SHARED_BODY: usize = 12;
 
 #[derive(Template)]
 #[template(path = "function.cu", escape = "none")]
-struct Definition<'a> {
+struct Definition {
     heading: Vec<String>,
-    template_parameters: &'a [String],
+    template: Option<String>,
     signature: String,
     body: String,
     closing: String,
@@ -40,14 +42,15 @@ struct Text<'a> {
     specifiers: String,
     name: String,
     parameters: Vec<Parameter>,
+    promises: &'a [Stmt],
     body: String,
 }
 
 impl<'a> Text<'a> {
     fn new(printer: Printer, function: &'a Function, specifiers: String, heading: Vec<String>) -> Self {
-        let Function { name, parameters, body, .. } = function;
+        let Function { name, parameters, promises, body, .. } = function;
         let (name, parameters, body) = (name.clone(), parameters.clone(), printer.statements(body, 1));
-        Self { heading, function, specifiers, name, parameters, body }
+        Self { heading, function, specifiers, name, parameters, promises, body }
     }
 
     fn kernel(printer: Printer, kernel: &'a Function, origin: &str) -> Self {
@@ -62,41 +65,47 @@ impl<'a> Text<'a> {
 
     fn render(self, printer: Printer) -> String {
         let signature = format!("{}{}({})", self.specifiers, self.name, parameters(printer, &self.parameters));
+        let declared = self.function.template_parameters.join(", ");
+        let parts = [printer.statements(self.promises, 1), self.body];
         let definition = Definition {
             heading: self.heading.iter().flat_map(|line| comment_lines(line, WIDTH - "// ".len())).collect(),
-            template_parameters: &self.function.template_parameters,
+            template: (!declared.is_empty()).then(|| Printer::fitted(&format!("template <{declared}>"))),
             signature: printer.marked(Printer::fitted(&signature)),
-            body: self.body,
+            body: parts.iter().filter(|part| !part.is_empty()).join("\n"),
             closing: printer.marked("}".to_owned()),
         };
         definition.to_string()
     }
 }
 
-/// Two long kernels that differ only in `__restrict__` call one function, so that whoever owns the code edits it once.
+/// Long kernels that differ only in what they assume call one function, so that whoever owns the code edits it once.
 fn share_bodies(printer: Printer, kernels: &mut Vec<Text>) {
-    let plain = |kernel: &Text| parameters(printer, &kernel.without_restrict());
-    let are_twins = |&[first, second]: &[usize; 2]| {
-        let (first, second) = (&kernels[first], &kernels[second]);
-        first.body.lines().count() >= SHORTEST_SHARED_BODY
-            && first.function.template_parameters.is_empty()
-            && (&first.body, plain(first)) == (&second.body, plain(second))
+    let key = |kernel: &Text| (kernel.body.clone(), parameters(printer, &kernel.without_restrict()));
+    let may_share = |kernel: &Text| {
+        kernel.body.lines().count() >= SHORTEST_SHARED_BODY && kernel.function.template_parameters.is_empty()
     };
-    let Some([first, second]) = (0..kernels.len()).array_combinations().find(are_twins) else { return };
-    let shared = Text {
-        specifiers: "static __device__ __forceinline__ void ".to_owned(),
-        name: kernels[first].function.shared_body_name(),
-        parameters: kernels[first].without_restrict(),
-        ..kernels[first].clone()
-    };
-    let arguments = shared.parameters.iter().map(|parameter| printer.unit.use_of(parameter.variable)).collect();
-    let call = Stmt::evaluate(Expr::library(&shared.name, Effect::Writes, arguments, Type::Void));
-    for kernel in [first, second] {
-        kernels[kernel].body = printer.statements(std::slice::from_ref(&call), 1);
-        kernels[kernel].heading.retain(|line| *line == shared.heading[0] || !shared.heading.contains(line));
+    let alike = kernels.iter().positions(may_share).into_group_map_by(|&at| key(&kernels[at]));
+    let mut bodies = BTreeMap::new();
+    for twins in alike.into_values().filter(|twins| twins.len() > 1) {
+        let first = &kernels[twins[0]];
+        let shared = Text {
+            specifiers: "static __device__ __forceinline__ void ".to_owned(),
+            name: first.function.shared_body_name(),
+            parameters: first.without_restrict(),
+            promises: &[],
+            ..first.clone()
+        };
+        let arguments = shared.parameters.iter().map(|parameter| printer.unit.use_of(parameter.variable)).collect();
+        let call = Stmt::evaluate(Expr::library(&shared.name, Effect::Writes, arguments, Type::Void));
+        for &at in &twins {
+            kernels[at].body = printer.statements(std::slice::from_ref(&call), 1);
+            kernels[at].heading.retain(|line| *line == shared.heading[0] || !shared.heading.contains(line));
+        }
+        bodies.insert(twins[0], shared);
     }
-    kernels.insert(first, shared);
-    share_bodies(printer, kernels);
+    for (at, shared) in bodies.into_iter().rev() {
+        kernels.insert(at, shared);
+    }
 }
 
 fn parameters(printer: Printer, all: &[Parameter]) -> String {
@@ -136,7 +145,7 @@ pub fn routine(printer: Printer, routine: &Routine, body: &[Stmt], is_called: bo
     let heading = vec![printer.sources.location(routine.span)];
     Definition {
         heading,
-        template_parameters: &[],
+        template: None,
         signature: printer.marked(routine_signature(printer, routine, is_called)),
         body: printer.statements(body, 1),
         closing: printer.at(routine.span.after()).marked("}".to_owned()),

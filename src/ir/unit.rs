@@ -144,6 +144,8 @@ pub struct Variable {
     /// A local scalar whose value host code never uses: outside compute regions it is only declared, assigned, or
     /// used as the index inside a loop over it.
     pub unread_by_host: bool,
+    /// A local struct whose address is never taken, and that no directive but a compute construct names.
+    pub confined: bool,
     /// For `this`, the members that may be pointers and that device code may follow.
     pub attached: Vec<String>,
 }

@@ -13,6 +13,7 @@ use super::points::cache::windows_in;
 use super::points::tune::is_unrolled;
 use super::query::Team;
 use super::regions::region::Region;
+use super::regions::versions::UNALIGNED;
 use super::updates::totals::Total;
 use super::{Function, Planner};
 use crate::analysis::{Access, Sharing, Traits, Variables, callees, declared_in, uniformity};
@@ -75,7 +76,9 @@ impl Planner<'_> {
             Some((at, nest)) => {
                 let opening = [setup, body[..at].to_vec()].concat();
                 let lowered = self.lower_for_grid(region, opening, nest, &totals, traits);
-                restricted = self.choose_restricted(&body);
+                if region.suffix != UNALIGNED {
+                    restricted = self.choose_restricted(&body);
+                }
                 lowered
             }
             None => {
@@ -242,8 +245,10 @@ impl Planner<'_> {
             .collect();
         let (mut arguments, mut opening) = (Vec::new(), Vec::new());
         for id in self.in_declaration_order(captured.clone()) {
+            let first = kernel.parameters.len();
             self.pass(region, launcher, id, restricted.contains(&id), (&mut kernel, &mut body))
                 .add_to(&mut arguments, &mut opening);
+            self.widen_loads(launcher, id, &mut kernel, first);
         }
         let (launch, bounds) = self.launch(region, launcher, &mut kernel, arguments, line, extra);
         kernel.launch_bounds = bounds;

@@ -72,6 +72,8 @@ pub struct Function {
     /// The most threads that a block of it has.
     pub launch_bounds: Option<i64>,
     pub parameters: Vec<Parameter>,
+    /// Tell the compiler what the launcher has found of the parameters, and change no result. They come before the body.
+    pub promises: Vec<Stmt>,
     pub body: Vec<Stmt>,
     pub outline: outline::Outline,
 }

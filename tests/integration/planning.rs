@@ -80,3 +80,32 @@ fn each_loop_of_one_statement_has_its_own_reduction() {
         assert_eq!(explanation.matches(&format!("`{variable}` is reduced")).count(), 1, "{explanation}");
     }
 }
+
+#[test]
+fn only_a_struct_that_nothing_else_reaches_goes_by_value() {
+    let signature = |before: &str, body: &str| {
+        let region = format!("#pragma acc parallel loop present(a)\nfor (int i = 0; i < n; i++) {body}");
+        kernels(&format!("struct line {{ double slope, *at; }} line = {{2, b}};\n{before}\n{region}"))
+    };
+    assert!(!signature("", "a[i] = line.slope;").contains("line_address"));
+    for (before, body) in [
+        ("b = &line.slope;", "a[i] = line.slope;"),
+        ("#pragma acc enter data copyin(line)", "a[i] = line.slope;"),
+        ("", "line.slope = 1;"),
+    ] {
+        assert!(signature(before, body).contains("line_address"), "{before} {body}");
+    }
+}
+
+#[test]
+fn long_points_read_aligned_structs_in_wide_loads() {
+    let sum = |members: &str| {
+        let nest = "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[i] += all[j].x * all[j].y;";
+        kernels(&format!(
+            "struct {{ double {members}; }} *all = (void *)b;\n#pragma acc parallel loop present(a, all)\n{nest}"
+        ))
+    };
+    assert!(sum("x, y").contains("pl::assume_aligned(all);") && sum("x, y").contains("_unaligned("));
+    assert!(!sum("x, y").contains("_overlapping("), "{}", sum("x, y"));
+    assert!(!sum("x, y, z").contains("aligned"));
+}

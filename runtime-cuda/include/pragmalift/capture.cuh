@@ -76,7 +76,7 @@ template <class Element> Element *device_array(int flags, const char *name, Elem
   return static_cast<Element *>(device_data(flags, name, array));
 }
 
-// A scalar that the region only reads: the device's value where it is present, and otherwise the host's.
+// A scalar or a struct that the region only reads: the device's value where it is present, and otherwise the host's.
 template <class Type> std::remove_cv_t<Type> current(Type &variable) {
   Storage<std::remove_cv_t<Type>> value;
   pl_current(value.bytes, &variable, sizeof variable);
@@ -114,6 +114,11 @@ template <bool map_scalar, class Type> auto capture(int flags, const char *name,
   else if constexpr (std::is_empty_v<Plain> || (std::is_scalar_v<Plain> && !map_scalar)) return Plain(variable);
   else return Mapped<Type>{device_copy(std::is_const_v<Type> ? flags & ~PL_FROM : flags, name, &variable)};
 }
+
+// Tells the compiler that an array starts on a 16-byte boundary, so that it can read several members of a struct in one load.
+__device__ inline void assume_aligned(const volatile void *data) { (void)__builtin_assume_aligned((const void *)data, 16); }
+
+inline bool is_aligned(const volatile void *data) { return size_t(data) % 16 == 0; }
 
 // Whether no data that the first `written` device addresses reach is reached by another of them.
 template <size_t count> bool disjoint(size_t written, const void *const (&addresses)[count]) {

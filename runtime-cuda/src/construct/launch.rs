@@ -155,9 +155,9 @@ impl Construct {
         Ok(address)
     }
 
-    /// Copies the value that a kernel launched now would see in the scalar at `host`.
+    /// Copies the value that a kernel launched now would see in the scalar or struct at `host`.
     pub fn current(&mut self, value: Span, host: usize) -> Result {
-        let variable = Variable::new(Text::of(c"a scalar"), host, value.bytes);
+        let variable = Variable::new(Text::of(c"a variable"), host, value.bytes);
         let Some(channel) = self.channel()? else {
             value.copy_from(host);
             return Ok(());
@@ -172,6 +172,14 @@ impl Construct {
         } else {
             channel.settle(variable.span)?;
             value.copy_from(host);
+            // Clauses may have put only some of a struct's members on the device.
+            let (mut table, mut rest) = (channel.device.table.lock(), variable.span);
+            while let Some(mapping) = table.overlapping(rest).filter(|_| rest.bytes > 0) {
+                let part = mapping.host.intersection(rest);
+                let place = Span::new(variable.span.rebase(part.start, value.start), part.bytes);
+                channel.download(place, mapping.device_address(part.start), &[])?;
+                rest = Span::between(rest.start, part.start);
+            }
         }
         Ok(())
     }
@@ -212,7 +220,9 @@ impl Construct {
     pub fn gathers(&mut self, threads: u64) -> Result<bool> {
         let is_unseen =
             self.kernels > 0 || held::is_held() && self.records.results.is_empty() && self.records.mailboxes.is_empty();
-        Ok(is_unseen && threads <= MOST_GATHERED_THREADS && !SETTINGS.profile && self.launch_channel().map(|_| true)?)
+        // A profile must see each launch while its own directive runs.
+        let is_watched = SETTINGS.profile || SETTINGS.has_profiler;
+        Ok(is_unseen && threads <= MOST_GATHERED_THREADS && !is_watched && self.launch_channel().map(|_| true)?)
     }
 
     pub fn gather(&mut self, line: i32, [grid, block]: [Dimensions; 2], function: usize, arguments: Span) -> Result {

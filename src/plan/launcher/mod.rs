@@ -6,3 +6,4 @@ pub mod estimate;
 pub mod geometry;
 pub mod launch;
 mod parameters;
+pub mod records;

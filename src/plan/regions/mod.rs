@@ -7,4 +7,4 @@ mod merge;
 mod merge_data;
 mod opening;
 pub mod region;
-mod versions;
+pub mod versions;

@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 use super::region::{Opened, Region};
 use crate::analysis::{Sharing, Use, Variables, results_of};
 use crate::ir::{
-    Compute, Construct, Form, HostAction, ImplicitRule, Namer, Privates, Quote, Reference, Site, Stmt, StmtKind, Type,
-    VariableId,
+    Compute, Construct, Form, HostAction, ImplicitRule, Namer, Privates, Queue, Quote, Reference, Site, Stmt, StmtKind,
+    Type, VariableId,
 };
 use crate::plan::Planner;
 use crate::plan::nest::{sole, unbraced};
@@ -35,6 +35,9 @@ impl Planner<'_> {
         region.results.extend(unlisted);
         self.settle_sharing(&mut region, &body);
         self.refuse_unlisted(&region, &body);
+        if self.options.tune && matches!(site.directive.ordering.queue, Queue::Synchronous) {
+            self.pass_records_by_value(&mut region, &body);
+        }
         let preserved = self.preserved(&region, &original);
         let (namer, reasons) = (std::mem::take(&mut self.namer), std::mem::take(&mut self.reasons));
         Some(Opened { last_quote: site.quote.span, site, region, body, original, deduced, preserved, namer, reasons })

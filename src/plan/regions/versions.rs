@@ -7,6 +7,7 @@ use crate::analysis::{Overlap, Sharing, Variables};
 use crate::ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, VariableId};
 use crate::plan::build::{braced, joined, pure};
 use crate::plan::launcher::capture::Launcher;
+use crate::plan::launcher::records::is_alignment_test;
 use crate::plan::loops::independence::Surroundings;
 use crate::plan::{Function, Planner};
 use crate::report::Diagnostic;
@@ -17,12 +18,14 @@ pub struct Version {
     pub launches: Vec<Stmt>,
 }
 
+/// Ends the names of kernels that run too seldom to be worth a fallback of their own.
+pub const UNALIGNED: &str = "_unaligned";
 const INSTEAD: &str = "this kernel runs instead when";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tuning {
     Full,
-    /// For loops too short for tiles, or too unlike to fuse.
+    /// For loops too short for tiles or too unlike to fuse, and for unaligned arrays.
     Small,
     /// Also right where arrays overlap.
     Safe,
@@ -67,6 +70,11 @@ impl Planner<'_> {
             false if conditions.iter().all(is_equality) => {
                 (Tuning::Small, "_unfused", "the arrays differ in shape, or are not separate")
             }
+            false if conditions.iter().all(is_alignment_test) => (
+                Tuning::Small,
+                UNALIGNED,
+                "an array of structs is not aligned to 16 bytes, or the arrays are not separate",
+            ),
             true => (Tuning::Safe, "_overlapping", "arrays that the region names apart share memory"),
             false => (
                 Tuning::Small,

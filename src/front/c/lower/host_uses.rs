@@ -1,4 +1,4 @@
-//! Which local scalars host code never reads, so that a region need not hand their values back.
+//! What host code leaves alone: scalars that a region need not hand back, and structs that it may take by value.
 
 use std::collections::HashMap;
 
@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Lowering;
 use crate::front::c::symbols::SymbolId;
 use crate::front::c::syntax::{Field, Kind, Node};
-use crate::ir::Storage;
+use crate::ir::{Storage, Type};
 use crate::source::c::{Token, lex};
 
 /// Whether `node` is `name = …`.
@@ -16,15 +16,23 @@ fn assigns(node: Node, name: &str) -> bool {
 }
 
 impl<'t> Lowering<'t> {
-    pub(super) fn find_unread_scalars(&mut self) {
-        let mentions = self.mentions_of_names();
+    pub(super) fn find_host_uses(&mut self) {
+        let names = self.mentions_of_names();
         for (&(symbol, _), &id) in &self.variables {
-            let variable = &self.unit.variables[id];
-            let is_temporary = variable.storage == Storage::Local
-                && variable.ty.is_arithmetic()
+            let (variable, declared) = (&self.unit.variables[id], &self.symbols[symbol]);
+            let is_automatic = matches!(variable.storage, Storage::Local | Storage::Parameter)
                 && !variable.ty.is_reference()
-                && !self.symbols[symbol].declaration.specifies("static");
-            self.unit.variables[id].unread_by_host = is_temporary && !self.is_read_by_host(symbol, &mentions);
+                && !declared.declaration.specifies("static")
+                && !declared.declaration.specifies("extern");
+            let unread = is_automatic
+                && variable.storage == Storage::Local
+                && variable.ty.is_arithmetic()
+                && self.mentions(symbol, &names).all(|mention| self.is_harmless(mention, &declared.name));
+            let confined = is_automatic
+                && matches!(variable.ty.plain(), Type::Record(_))
+                && self.mentions(symbol, &names).all(|mention| self.gives_only_values(mention));
+            let variable = &mut self.unit.variables[id];
+            (variable.unread_by_host, variable.confined) = (unread, confined);
         }
     }
 
@@ -37,20 +45,46 @@ impl<'t> Lowering<'t> {
         self.program.tree.tokens.iter().enumerate().flat_map(names).into_group_map()
     }
 
-    fn is_read_by_host(&self, id: SymbolId<'t>, mentions: &HashMap<String, Vec<usize>>) -> bool {
+    /// The names and directives after a local's declaration that refer to it.
+    fn mentions(&self, id: SymbolId<'t>, names: &HashMap<String, Vec<usize>>) -> impl Iterator<Item = Node<'t>> {
         let symbol = &self.symbols[id];
         let scope = self.symbols[symbol.scope].node;
-        let all = mentions.get(&symbol.name).map_or(&[][..], Vec::as_slice);
+        let all = names.get(&symbol.name).map_or(&[][..], Vec::as_slice);
         let later = all[all.partition_point(|&at| at <= symbol.position)..].iter().copied();
-        let is_mention =
-            |at: &usize| self.program.directives.contains_key(at) || self.symbols.lookup(&symbol.name, *at) == Some(id);
-        let mut mentions = later.take_while(|&at| at < scope.range().end).filter(is_mention);
-        mentions.any(|at| !self.is_harmless(scope.innermost(at), &symbol.name))
+        let is_mention = move |at: &usize| {
+            self.program.directives.contains_key(at) || self.symbols.lookup(&symbol.name, *at) == Some(id)
+        };
+        later.take_while(move |&at| at < scope.range().end).filter(is_mention).map(move |at| scope.innermost(at))
+    }
+
+    fn offloads(&self, position: usize) -> bool {
+        self.program.directives.get(&position).is_some_and(|found| found.outline.offloads)
+    }
+
+    /// Whether a mention of a struct can give no one its address, or that of a member.
+    fn gives_only_values(&self, mention: Node<'t>) -> bool {
+        let is_in_region = |outer: Node| outer.kind() == Kind::Directive && self.offloads(outer.position());
+        let is_part = |outer: &Node| matches!(outer.kind(), Kind::FieldExpression | Kind::ParenthesizedExpression);
+        match mention.ancestors().find(|outer| !is_part(outer)) {
+            _ if self.program.directives.contains_key(&mention.position()) => self.offloads(mention.position()),
+            Some(user) if user.kind() == Kind::PointerExpression => user.word() != "&",
+            // C++ may bind a reference to anything else.
+            Some(user) => {
+                use Kind::{AssignmentExpression, BinaryExpression, SubscriptExpression, UpdateExpression};
+                self.is_c()
+                    || matches!(
+                        user.kind(),
+                        AssignmentExpression | BinaryExpression | SubscriptExpression | UpdateExpression
+                    )
+                    || mention.ancestors().any(is_in_region)
+            }
+            None => false,
+        }
     }
 
     /// Whether a mention of `name` is in a region, only assigns to it, or is in a loop that has just given it a value.
     fn is_harmless(&self, mention: Node<'t>, name: &str) -> bool {
-        let offloads = |at| self.program.directives.get(&at).is_some_and(|found| found.outline.offloads);
+        let offloads = |at| self.offloads(at);
         let is_start = |start: Node| assigns(start, name) && !start.range().skip(1).any(|at| at == mention.position());
         let is_target =
             mention.role() == Some(Field::Left) && mention.parent().is_some_and(|outer| assigns(outer, name));

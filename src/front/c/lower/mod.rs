@@ -163,7 +163,7 @@ impl<'t> Lowering<'t> {
         } else {
             super::cxx::respell(&mut self.unit, self.program.sources);
         }
-        self.find_unread_scalars();
+        self.find_host_uses();
         inherit_defaults(&mut self.unit);
         self.outline_host_code();
         let diagnostics = self.diagnostics.into_iter().unique_by(|found| (found.span, found.message.clone()));
