@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::analysis::Crossings;
+use crate::analysis::{Crossings, reads_stored_pointers};
 use crate::check::Callees;
 use crate::ir::Unit;
 use crate::report::{self, Diagnostic, Explanation};
@@ -20,6 +20,7 @@ pub struct Translation {
     pub kernels: Option<String>,
     /// Device code calls or defines a routine that another file has or may use, so it needs a device link.
     pub links_device_code: bool,
+    pub reads_stored_pointers: bool,
     pub crossings: Crossings,
     /// The functions by which host code starts the kernels.
     pub launchers: Vec<String>,
@@ -42,6 +43,7 @@ impl Translation {
             return;
         }
         self.crossings = Crossings::of(&unit, &self.sources);
+        self.reads_stored_pointers = reads_stored_pointers(&unit);
         let Some(plan) = plan::plan(&mut unit, options, &self.sources, &mut self.diagnostics) else { return };
         let output = emit::emit(&unit, &plan, options, &self.sources, &mut self.diagnostics);
         if self.failed() {

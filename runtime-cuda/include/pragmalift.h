@@ -123,6 +123,8 @@ void *pl_managed_allocate(size_t bytes, size_t alignment);
 /* The implicit data rule: where any of these bytes are present it uses that data as it is, and otherwise it acts as
  * pl_map does. Gives the device address that matches `first`. */
 void *pl_map_implicitly(int flags, const char *name, const volatile void *first, size_t bytes);
+/* The same for the global that pl_declare calls `key`. */
+void pl_map_global(int flags, const char *name, const char *key);
 /* Where a reduction reads its first value and leaves its result: the device copy if there is one, else pinned memory
  * that holds the host's value now and is copied back when the construct's work is done. */
 void *pl_result(const char *name, volatile void *first, size_t bytes);

@@ -1,5 +1,5 @@
 //! Pointers that kernels were given although nothing is present where they lead. OpenMP and OpenACC allow that as long
-//! as the kernel does not follow one, so they are the first suspects when a kernel fails.
+//! as the kernel does not follow one, so they are the first suspects when a kernel fails, as are absent globals.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -18,6 +18,13 @@ struct Pointer {
 
 /// The latest comes first.
 static POINTERS: Mutex<VecDeque<Pointer>> = Mutex::new(VecDeque::new());
+
+/// The keys of the globals that routines name and that were not present at the latest launch.
+static GLOBALS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+pub fn note_globals(keys: Vec<String>) {
+    *GLOBALS.lock() = keys;
+}
 
 pub fn note(site: Site, name: Text, address: usize) {
     let mut pointers = POINTERS.lock();
@@ -45,5 +52,20 @@ impl fmt::Display for AbsentPointers {
             return Ok(());
         }
         write!(formatter, ". These pointers led to no present data: {}", names.join(", "))
+    }
+}
+
+/// The end of a message about a kernel that may have followed a null pointer.
+pub struct AbsentGlobals;
+
+impl fmt::Display for AbsentGlobals {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut names: Vec<_> = GLOBALS.lock().iter().take(MOST_KEPT).map(|key| format!("`{key}`")).collect();
+        names.dedup();
+        if names.is_empty() {
+            return Ok(());
+        }
+        let fix = "name each in a declare directive or a data clause";
+        write!(formatter, ". Device routines use globals that are not present ({}): {fix}", names.join(", "))
     }
 }

@@ -1,5 +1,7 @@
 //! A run of bytes in host or device memory.
 
+pub const PAGE_BYTES: usize = 4096;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Span {
@@ -45,6 +47,26 @@ impl Span {
         let mut found = std::mem::MaybeUninit::uninit();
         // SAFETY: `dladdr` only compares the address, and writes to `found`, which has room.
         unsafe { libc::dladdr(self.start as *const libc::c_void, found.as_mut_ptr()) != 0 }
+    }
+
+    /// How many of its bytes, from the start on, lie in this process's memory.
+    pub fn bytes_in_memory(self) -> usize {
+        let first_page = self.start - self.start % PAGE_BYTES;
+        let is_in_memory = |bytes: usize| {
+            let length = (self.start - first_page).saturating_add(bytes);
+            // SAFETY: with `MS_ASYNC` the call only looks the pages up, and fails if one is not mapped.
+            let status = unsafe { libc::msync(first_page as *mut libc::c_void, length, libc::MS_ASYNC) };
+            status == 0 || std::io::Error::last_os_error().raw_os_error() != Some(libc::ENOMEM)
+        };
+        let (mut good, mut bad) = (0, self.bytes);
+        if is_in_memory(bad) {
+            return bad;
+        }
+        while bad - good > 1 {
+            let middle = good.midpoint(bad);
+            *(if is_in_memory(middle) { &mut good } else { &mut bad }) = middle;
+        }
+        good
     }
 
     pub fn overlaps(self, other: Span) -> bool {

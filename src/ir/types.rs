@@ -62,6 +62,11 @@ pub struct Dimension {
 }
 
 impl Shape {
+    pub fn may_be_assumed_size(&self) -> bool {
+        let is_open = self.dimensions.last().is_some_and(|last| last.lower.is_some() && last.upper.is_none());
+        is_open && self.layout == Layout::Contiguous
+    }
+
     /// The number of elements, where the declared bounds are constants.
     pub fn constant_size(&self) -> Option<i64> {
         self.dimensions.iter().try_fold(1_i64, |size, Dimension { lower, upper }| {

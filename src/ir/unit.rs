@@ -1,5 +1,7 @@
 //! Everything that a front end finds in one source file and its headers.
 
+use std::collections::HashMap;
+
 use la_arena::{Arena, Idx};
 
 use super::{
@@ -24,6 +26,8 @@ pub struct Unit {
     pub declarations: Vec<Declaration>,
     /// The directives in host code, in source order.
     pub sites: Vec<Site>,
+    /// By its span, each directive that governs statements inside a region, as a data construct with no clauses.
+    pub inner_sites: HashMap<Span, Site>,
     /// Every other directive that the host compiler must not see: declarative ones, and those in device code.
     pub consumed: Vec<Quote>,
     /// Text that gfortran must not see, such as the locality of `do concurrent`, which it takes only from version 15.
@@ -56,6 +60,7 @@ impl Unit {
             records,
             declarations,
             sites,
+            inner_sites: HashMap::new(),
             consumed,
             erased: Vec::new(),
             rewrites: Vec::new(),
@@ -230,6 +235,13 @@ pub struct Site {
     pub shared_labels: Vec<Span>,
     /// The Fortran statement that it stands for where no directive is written: `do concurrent`, `call acc_attach`.
     pub statement: Option<HostStatement>,
+}
+
+impl Site {
+    pub fn new(directive: HostDirective, quote: Quote) -> Self {
+        let (extent, end, body, prelude, parent, function, shared_labels, statement) = Default::default();
+        Self { directive, quote, extent, end, body, prelude, parent, function, shared_labels, statement }
+    }
 }
 
 /// The host function that holds a directive.

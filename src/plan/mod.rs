@@ -102,6 +102,8 @@ struct Planner<'a> {
     globals: IndexMap<String, String>,
     locks: IndexSet<String>,
     settings: IndexSet<Setting>,
+    /// The keys of the globals that regions must map for their callees.
+    undeclared_globals: IndexSet<String>,
     /// The bytes that each routine takes for its own automatic arrays.
     routine_scratch: IndexMap<RoutineId, Vec<(storage::scratch::Owner, Expr)>>,
 
@@ -119,8 +121,10 @@ struct Planner<'a> {
 
 /// Gives no plan after an error.
 pub fn plan(unit: &mut Unit, options: &Options, sources: &Sources, diagnostics: &mut Vec<Diagnostic>) -> Option<Plan> {
+    let undeclared = host::globals(unit, options).into_iter().filter(|global| global.is_undeclared);
     let mut planner = Planner {
         routines: summarise(unit),
+        undeclared_globals: undeclared.map(|global| global.key.to_owned()).collect(),
         unit,
         sources,
         options,

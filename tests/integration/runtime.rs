@@ -148,6 +148,40 @@ int main(int count, char **words) {
 }
 
 #[test]
+fn the_emulator_stops_a_kernel_that_follows_a_shallow_copy() {
+    let in_c = "#include <stdlib.h>\nint main(void) {\nstruct { int *data; } holder = {calloc(300, sizeof(int))};
+#pragma acc parallel loop copy(holder)\nfor (int i = 0; i < 300; i++) holder.data[i] = i;\n}\n";
+    let in_cxx = "struct View { int *data = new int[300]; int &operator[](int i) { return data[i]; } };\nint main() {\nView view;
+#pragma acc parallel loop copy(view)\nfor (int i = 0; i < 300; i++) view[i] = i;\n}\n";
+    let in_fortran = "type grid\nreal, allocatable :: u(:)\nend type\ntype(grid) :: all(2)\nallocate(all(2)%u(300))
+!$acc parallel loop copy(all)\ndo i = 1, 300\nall(2)%u(i) = i\nend do\nend\n";
+    let project = Project::new(&[("a.c", in_c), ("a.cpp", in_cxx), ("a.f90", in_fortran)]);
+    project.run("pragmalift run --emulate a.c").fails_with(&["a.c:4", "outside device memory", "a member too"]);
+    project.run("pragmalift run --emulate a.cpp").fails_with(&["a.cpp:4", "outside device memory"]);
+    project.run("pragmalift run --emulate a.f90").fails_with(&["a.f90:6", "a component of `all`"]);
+    project.run("pragmalift run --emulate -gpu=nomemcheck a.c").succeeds();
+}
+
+#[test]
+fn a_routine_that_misses_a_global_names_it() {
+    let source = "module tables\nreal, allocatable :: weights(:)\ncontains\nreal function weight(i)\nweight = weights(i)\nend\nend
+use tables\nreal :: a(9)\nallocate(weights(9))\n!$acc parallel loop\ndo i = 1, 9\na(i) = weight(i)\nend do\nend\n";
+    let ran = Project::new(&[("a.f90", source)]).run("pragmalift run --emulate a.f90");
+    ran.fails_with(&["a.f90:11", "null pointer", "`tables::weights`", "declare"]);
+}
+
+#[test]
+fn a_section_that_leaves_the_hosts_memory_is_named() {
+    let body = "char *a = mmap(0, 3 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+acc_init(acc_device_default), acc_create(a, 3 << 16), munmap(a + (1 << 16), 1 << 16);
+#pragma acc update device(a[0:1 << 17]) if(count == 1)
+#pragma acc exit data copyout(a[1 << 16:5000])";
+    let project = built("c", "#include <sys/mman.h>", body);
+    project.run("./a.out").fails_with(&["`a[0:1 << 17]` has 131072 bytes", "ends after 65536", "Check its bounds"]);
+    project.run("./a.out freed").fails_with(&["`a[1 << 16:5000]`", "where the host has no memory"]);
+}
+
+#[test]
 fn the_emulator_stops_a_kernel_that_traps_or_whose_warp_splits() {
     let kernel = "__global__ void k(int mode) {\nif (mode == 2) __trap();\nif (threadIdx.x < 5 && mode == 3) __syncwarp();\n__syncthreads(); }";
     let project = built("cu", kernel, "k<<<2, 40>>>(count);\nreturn cudaDeviceSynchronize();");

@@ -8,15 +8,17 @@
 #include <new>
 
 #define PL_HOOK extern "C" __attribute__((weak, no_sanitize_address)) void
-#define PL_HOOKS(bytes)                                                                              \
-  PL_HOOK __asan_load##bytes##_noabort(void *address) { pl_emulator_check(address, bytes, false); } \
-  PL_HOOK __asan_store##bytes##_noabort(void *address) { pl_emulator_check(address, bytes, true); }
+#define PL_CHECK(address, bytes, is_write) \
+  if (const size_t left = pl::emulator::checks_left) pl::emulator::checks_left = left - 1, pl_emulator_check(address, bytes, is_write)
+#define PL_HOOKS(bytes)                                                                    \
+  PL_HOOK __asan_load##bytes##_noabort(void *address) { PL_CHECK(address, bytes, false); } \
+  PL_HOOK __asan_store##bytes##_noabort(void *address) { PL_CHECK(address, bytes, true); }
 
 extern "C" void pl_emulator_check(void *address, size_t bytes, bool is_write);
 
 PL_HOOKS(1) PL_HOOKS(2) PL_HOOKS(4) PL_HOOKS(8) PL_HOOKS(16)
-PL_HOOK __asan_loadN_noabort(void *address, long bytes) { pl_emulator_check(address, bytes, false); }
-PL_HOOK __asan_storeN_noabort(void *address, long bytes) { pl_emulator_check(address, bytes, true); }
+PL_HOOK __asan_loadN_noabort(void *address, long bytes) { PL_CHECK(address, bytes, false); }
+PL_HOOK __asan_storeN_noabort(void *address, long bytes) { PL_CHECK(address, bytes, true); }
 
 // These serve checks on the host's own stack and globals, which are off.
 PL_HOOK __asan_handle_no_return() {}
@@ -36,6 +38,7 @@ PL_HOOK *pl_checked_malloc(size_t bytes) { return pl_emulator_allocated(aligned_
 
 __asm__(".set malloc, pl_checked_malloc\n.set _Znwm, pl_checked_new\n.set _Znam, pl_checked_new");
 
+#undef PL_CHECK
 #undef PL_HOOKS
 #undef PL_HOOK
 

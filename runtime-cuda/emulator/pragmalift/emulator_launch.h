@@ -46,15 +46,37 @@ struct DynamicShared {
   template <class Array> operator Array &() const { return *static_cast<Array *>(pl_emulator_dynamic_shared()); }
 };
 
+// How many more of the running block's accesses are checked, in files that are built for it. The optimiser does not
+// see the checks that read it.
+__attribute__((weak)) volatile size_t checks_left;
+
+// Stops a kernel that is about to follow the pointer at `place`, if that is still the host's.
+extern "C" void pl_emulator_follow(const void *place);
+__attribute__((weak)) const void *followed[64];
+
+inline void follow(const void *place) {
+  const void *const pointer = *static_cast<const void *const *>(place);
+  const void *&known = followed[size_t(pointer) * 0x9e3779b97f4a7c15 >> 58];
+  if (__builtin_expect(known != pointer, false)) pl_emulator_follow(place), known = pointer;
+}
+
 template <class Body> void run_threads(void *body, Cursor *cursor) {
 #ifdef PL_FLUSH_TO_ZERO
   __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);  // both results and operands
+#endif
+#ifdef PL_SAMPLE_MEMORY
+  checks_left = cursor->block.x | cursor->block.y | cursor->block.z ? 256 : 1 << 16;
+#else
+  checks_left = ~size_t(0);
 #endif
   blockIdx = cursor->block, blockDim = cursor->block_extents, gridDim = cursor->grid_extents;
   while (cursor->next < cursor->count) {
     threadIdx = cursor->threads[cursor->next++];
     (*static_cast<const Body *>(body))();
   }
+#ifdef PL_SAMPLE_MEMORY
+  checks_left = 0;
+#endif
 }
 
 template <class Body> void destroy(void *body) { delete static_cast<Body *>(body); }

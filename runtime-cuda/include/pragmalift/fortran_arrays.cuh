@@ -147,6 +147,9 @@ template <class T, int Rank, bool Spanned = false> struct Descriptor {
 
   template <class... Subscripts> PL_FORTRAN T &operator()(Subscripts... subscripts) const {
     static_assert(sizeof...(Subscripts) == Rank, "one subscript for each dimension");
+#ifdef PL_EMULATOR
+    emulator::follow(&first);
+#endif
     Index place = offset;
     int d = 0;
     ((place += subscripts * dimensions[d++].stride), ...);

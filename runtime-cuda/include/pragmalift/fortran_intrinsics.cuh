@@ -60,6 +60,10 @@ template <class T> PL_FORTRAN T spacing(T x) {
   return scalbn(T(1), x == 0 || power_of_two < lowest ? lowest : power_of_two);
 }
 
+// The classes have gfortran's numbers. A GPU has no signalling NaN.
+template <class T> PL_FORTRAN T ieee_value(T, int kind) {
+  return kind == 3 ? -T(INFINITY) : kind == 6 ? -T(0) : kind == 7 ? T(0) : kind == 10 ? T(INFINITY) : T(NAN);
+}
 template <class T> PL_FORTRAN T rrspacing(T x) { return scalbn(fabs(fraction(x)), sizeof(T) == 4 ? 24 : 53); }
 
 template <class To, class From> PL_FORTRAN To transfer(From source) {

@@ -166,6 +166,11 @@ export! {
         nested(|construct, outer| construct.map_implicitly(flags, Variable::new(name, first, bytes), outer))
     }
 
+    fn pl_map_global(flags: Flags, name: Text, key: Text) {
+        let Some(span) = globals::host_span(&key.to_string()) else { return };
+        pl_map_implicitly(flags, name, span.start, span.bytes);
+    }
+
     fn pl_result(name: Text, first: usize, bytes: usize) -> usize {
         innermost(|construct| construct.result(Variable::new(name, first, bytes)))
     }

@@ -43,6 +43,10 @@ export! {
         access::check(Span::new(address, bytes), if is_write { "wrote" } else { "read" });
     }
 
+    fn pl_emulator_follow(place: &usize) {
+        access::follow(place);
+    }
+
     fn pl_emulator_allocated(address: usize, bytes: usize) -> usize {
         access::note_allocation(Span::new(address, bytes));
         address

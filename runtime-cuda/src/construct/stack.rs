@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 
 use super::held::{self, Suspects};
 use super::{Construct, LatestLaunch, Records, kept};
-use crate::absent::AbsentPointers;
+use crate::absent::{AbsentGlobals, AbsentPointers};
 use crate::error::{Error, Result, Site, fail, has_failed};
 use crate::settings::SETTINGS;
 
@@ -52,7 +52,7 @@ pub struct Explained(pub Error);
 impl std::fmt::Display for Explained {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match &self.0 {
-            error @ Error::Kernel(_) => write!(formatter, "{error}{LatestLaunch}{AbsentPointers}"),
+            error @ Error::Kernel(_) => write!(formatter, "{error}{LatestLaunch}{AbsentPointers}{AbsentGlobals}"),
             Error::Data(message, listing) => write!(formatter, "{message}{listing}"),
             error => write!(formatter, "{error}"),
         }

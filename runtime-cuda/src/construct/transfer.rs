@@ -3,11 +3,11 @@
 use super::{Construct, Variable, held, kept};
 use crate::array::Rows;
 use crate::device::{Channel, Device, Direction, Mapping};
-use crate::error::{Result, Text, print_line};
+use crate::error::{Result, Text, print_line, refuse};
 use crate::flags::Flags;
 use crate::profile::{Timer, Work};
 use crate::settings::SETTINGS;
-use crate::span::Span;
+use crate::span::{PAGE_BYTES, Span};
 
 impl Construct {
     pub fn update(&mut self, flags: Flags, variable: Variable) -> Result {
@@ -108,6 +108,7 @@ impl Construct {
     ) -> Result {
         held::settle()?;
         kept::deliver_within(span)?;
+        check_extent(name, span)?;
         self.downloaded.update(|downloaded| downloaded || direction == Direction::Down);
         let (site, bytes, verb) =
             (self.site, span.bytes, if direction == Direction::Up { "upload" } else { "download" });
@@ -122,6 +123,18 @@ impl Construct {
         let timer = Timer::start(channel, Work { site, what: format!("{verb} of {name}"), bytes, comes_or_goes })?;
         copy(channel)?;
         timer.stop()
+    }
+}
+
+/// Refuses host memory that a copy would crash on. For less than a page, asking costs a large share of the copy.
+fn check_extent(name: Text, span: Span) -> Result {
+    let (Span { start, bytes }, fix) = (span, "Check its bounds, and that it is allocated and has not been freed");
+    match if bytes < PAGE_BYTES { bytes } else { span.bytes_in_memory() } {
+        0 if bytes > 0 => refuse!("`{name}` is at {start:#x}, where the host has no memory. {fix}"),
+        valid if valid < bytes => {
+            refuse!("`{name}` has {bytes} bytes, but the host's memory ends after {valid}. {fix}")
+        }
+        _ => Ok(()),
     }
 }
 

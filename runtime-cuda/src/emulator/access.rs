@@ -6,15 +6,18 @@ use std::mem::ManuallyDrop;
 
 use parking_lot::Mutex;
 
+use super::fault::NULL_PAGE_BYTES;
 use super::memory;
 use super::stack::STACK_BYTES;
+use crate::absent::AbsentGlobals;
 use crate::device::Device;
 use crate::error::{Site, fail};
 use crate::loaded::{self, Object};
 use crate::selection;
 use crate::span::Span;
 
-pub const ADVICE: &str = "Check its subscripts, and that every pointer it follows is present on the device";
+pub const ADVICE: &str =
+    "Check its subscripts, and that every pointer it follows, a member too, is present on the device";
 
 /// What the running kernel is known to be allowed.
 struct Reach {
@@ -76,6 +79,22 @@ pub fn check(access: Span, verb: &str) {
     }
 }
 
+/// Stops a kernel that follows a pointer in present data to the host's memory.
+pub fn follow(place: &usize) {
+    let (address, target) = (std::ptr::from_ref(place).addr(), *place);
+    if !super::in_kernel() || memory::allocation_at(target).is_some() || selection::is_shared(target) {
+        return;
+    }
+    let table = Device::get(super::active_device() as i32).ok().and_then(|device| device.table.try_lock());
+    let holder = table.as_ref().and_then(|table| table.holding_device_address(address)).map(|it| it.name.clone());
+    drop(table);
+    let is_own = Span::new(&raw const address as usize, STACK_BYTES).holds(target);
+    if let Some(name) = holder.filter(|_| !is_own && !static_storage().iter().any(|span| span.holds(target))) {
+        let fix = "Name the component in a data clause too, once the variable that holds it is present";
+        fail(site(), format_args!("a kernel followed a component of `{name}` that leads to host memory. {fix}"));
+    }
+}
+
 impl Reach {
     /// Where a forbidden access lands.
     fn fault(&mut self, access: Span) -> Option<String> {
@@ -92,6 +111,7 @@ impl Reach {
         }
         match () {
             _ if is_in(&self.memory) => None,
+            _ if access.start < NULL_PAGE_BYTES => Some(format!("through a null pointer{AbsentGlobals}")),
             _ if is_in(&self.statics) => host_copy(access),
             _ => host_copy(access).or_else(|| Some("outside device memory".into())),
         }

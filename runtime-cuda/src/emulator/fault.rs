@@ -10,12 +10,13 @@ use corosensei::stack::Stack;
 
 use super::stack::Stacks;
 use super::{access, memory};
+use crate::absent::AbsentGlobals;
 use crate::error::fail;
 use crate::{absent, loaded};
 
 /// The upper half of the address space, which a program cannot touch.
 const OUT_OF_REACH: usize = 0xffff_8000_0000_0000;
-const NULL_PAGE_BYTES: usize = 64 << 10;
+pub const NULL_PAGE_BYTES: usize = 64 << 10;
 const SIGNALS: [c_int; 3] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE];
 /// The code of `SIGFPE` for an integer division, which libc does not name.
 const FPE_INTDIV: c_int = 1;
@@ -113,7 +114,7 @@ fn describe(address: usize, code: c_int) -> String {
         Some(message) => return message,
         // The processor gives no address for one that is not an address at all.
         None if code == libc::SI_KERNEL => "followed a pointer that was never set, or not copied to the device".into(),
-        None if address < NULL_PAGE_BYTES => "followed a null pointer".into(),
+        None if address < NULL_PAGE_BYTES => format!("followed a null pointer{AbsentGlobals}"),
         None => format!("ran out of stack, or reached {address:#x}, where there is no memory"),
     };
     format!("a kernel {what}. {}; a build with -gpu=memcheck stops at the first bad access", access::ADVICE)

@@ -9,8 +9,8 @@ use super::{GLOBAL_COUNT, GLOBALS};
 use crate::backend::backend;
 use crate::device::{Attachment, Channel, Device, QueueName, Table};
 use crate::error::Result;
-use crate::selection;
 use crate::span::Span;
+use crate::{absent, selection};
 
 pub type Bind = extern "C" fn(device_address: usize);
 
@@ -76,6 +76,12 @@ pub fn bind(device: &'static Device) -> Result {
     let descriptors = links.iter().filter(|link| link.is_descriptor);
     bound.descriptors = descriptors.map(|link| (link.host, link.host.to_vec())).collect();
     bound.descriptors.iter().try_for_each(|(host, bytes)| refresh(device, table, *host, bytes.clone()))?;
+    let is_absent = |link: &&Link| {
+        // A descriptor begins with the address of its data.
+        let data = link.is_descriptor.then(|| link.host.to_vec().first_chunk().copied().map(usize::from_ne_bytes));
+        data.unwrap_or(Some(link.host.start)).is_some_and(|data| data != 0 && device_address(table, data) == 0)
+    };
+    absent::note_globals(links.iter().filter(is_absent).map(|link| link.key.clone()).collect());
     bound.rebind(links, links.iter().map(|link| device_address(table, link.host.start)).collect())
 }
 

@@ -56,6 +56,10 @@ pub fn declare(flags: Flags, key: String, host: Span) {
     GLOBAL_COUNT.store(globals.len(), Release);
 }
 
+pub fn host_span(key: &str) -> Option<Span> {
+    GLOBALS.lock().iter().filter(|global| global.key == key).map(|global| global.host).max_by_key(|span| span.bytes)
+}
+
 /// Gives `device` its copy of each global that has none there yet.
 pub fn place(device: &'static Device) -> Result {
     if device.globals_placed.load(Acquire) == GLOBAL_COUNT.load(Acquire) {

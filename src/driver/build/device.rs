@@ -5,8 +5,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
-use bstr::ByteSlice;
-
 use super::mirror::Mirror;
 use super::object::NO_LINK_TIME_OPTIMISATION;
 use super::{Build, Translated, emulated_syntax, late_macros};
@@ -87,7 +85,7 @@ impl Build {
         object: &Path,
     ) -> Result<Command> {
         let mut command = if self.flags.emulate {
-            self.emulating_compiler(path, flags)?
+            self.emulating_compiler(translated, path, flags)?
         } else {
             self.nvcc_compiler(translated, path, flags)?
         };
@@ -95,14 +93,18 @@ impl Build {
         Ok(command)
     }
 
-    fn emulating_compiler(&self, path: &Path, flags: Vec<OsString>) -> Result<Command> {
+    fn emulating_compiler(&self, translated: &Translated, path: &Path, flags: Vec<OsString>) -> Result<Command> {
         let mut command = self.tools.compiler(Language::Cxx)?.command();
         command.arg(format!("-std=gnu++{}", self.cuda_standard())).args(["-include", "cuda_runtime.h"]).args(flags);
         command.args(["-ffp-contract=off", "-Wno-unknown-pragmas"]);
         command.args(self.flags.gpu.flushes.then_some("-DPL_FLUSH_TO_ZERO"));
-        if self.flags.gpu.checks_memory && !self.flags.host.iter().any(|flag| flag.starts_with("-fsanitize=")) {
+        // The checks replace a file's `operator new`.
+        let may_sample = translated.translation.reads_stored_pointers && !translated.cuda_mentions("operator new");
+        let checks = self.flags.gpu.checks_memory;
+        if checks.unwrap_or(may_sample) && !self.flags.host.iter().any(|flag| flag.starts_with("-fsanitize=")) {
             let is_clang = command.get_program().to_string_lossy().contains("clang");
             command.args(["-DPL_CHECK_MEMORY", "-fsanitize=kernel-address"]);
+            command.args(checks.is_none().then_some("-DPL_SAMPLE_MEMORY"));
             command.args(ACCESS_HOOK_OPTIONS.iter().flat_map(|option| match is_clang {
                 true => ["-mllvm".to_owned(), format!("-{option}")],
                 false => ["--param".to_owned(), (*option).to_owned()],
@@ -166,11 +168,7 @@ impl Build {
     /// The flags that decide what the device code of these files means.
     pub fn nvcc_flags(&self, all: &[Translated]) -> Vec<String> {
         // nvcc compiles the members of `std::vector` for the device once they are `constexpr`.
-        let names_vector = |file: &Translated| {
-            file.is_cuda()
-                && file.files.iter().any(|(_, id)| file.translation.sources[*id].bytes.contains_str("vector"))
-        };
-        let needs_20 = self.flags.startup.shares_heap() && all.iter().any(names_vector);
+        let needs_20 = self.flags.startup.shares_heap() && all.iter().any(|file| file.cuda_mentions("vector"));
         let mut flags = vec![format!("-std=c++{}", self.cuda_standard().max(if needs_20 { "20" } else { "17" }))];
         // Without the last, nvcc leaves a call to a host function out of a kernel and says nothing.
         flags.extend(["--expt-relaxed-constexpr", "-Werror=cross-execution-space-call"].map(str::to_owned));

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use super::cuda_names::ClashingNames;
 use crate::Translation;
 use crate::driver::failure::Result;
@@ -38,6 +40,11 @@ impl Translated {
             files.push((path, id));
         }
         Ok(Self { input, translation, files, clashing: ClashingNames::default(), others: OtherFiles::NONE })
+    }
+
+    /// Whether it becomes CUDA as a whole, and the text stands in it or in a header of the user's.
+    pub fn cuda_mentions(&self, text: &str) -> bool {
+        self.is_cuda() && self.files.iter().any(|(_, id)| self.translation.sources[*id].bytes.contains_str(text))
     }
 
     pub fn has_device_code(&self) -> bool {

@@ -19,8 +19,8 @@ pub struct GpuFlags {
     pub no_fma: bool,
     /// Denormal numbers of single precision count as zero.
     pub flushes: bool,
-    /// The emulator checks each access of a kernel. On a GPU that is compute-sanitizer's job.
-    pub checks_memory: bool,
+    /// Whether the emulator checks each access of a kernel, or none. On a GPU that is compute-sanitizer's job.
+    pub checks_memory: Option<bool>,
     /// Each region is compared with its own statements on the host.
     pub verifies: bool,
     pub warnings_are_errors: bool,
@@ -50,7 +50,7 @@ impl GpuFlags {
                 "fma" | "nofma" => self.no_fma = option == "nofma",
                 "flushz" | "noflushz" => self.flushes = option == "flushz",
                 "autocompare" => self.verifies = true,
-                "memcheck" => self.checks_memory = true,
+                "memcheck" | "nomemcheck" => self.checks_memory = Some(option == "memcheck"),
                 "fastmath" => self.others.push("-use_fast_math".to_owned()),
                 "lineinfo" => self.others.push("-lineinfo".to_owned()),
                 "debug" => self.others.push("-G".to_owned()),

@@ -9,12 +9,14 @@ mod renaming;
 mod startup;
 mod unused;
 
+use std::collections::{BTreeMap, HashSet};
+
 use self::conditional::Conditional;
 use self::lines::Lines;
 use self::position::{Preprocessing, Text};
 use crate::ir::{HostAction, Site, Unit};
-use crate::plan::LauncherCall;
 use crate::plan::host::{self, HostPlan};
+use crate::plan::{LauncherCall, Preserved};
 use crate::report::Diagnostic;
 use crate::source::{Edit, FileId, Language, Options, Sources, Span};
 
@@ -72,22 +74,13 @@ pub fn edits(
             comments.push(&site.quote);
             continue;
         }
-        let span = site.quote.span;
-        let end = site.end.or(site.extent).filter(|end| end.file == span.file).unwrap_or(span).end;
-        let Preprocessing { leaves_branch, enters_branch, defines } = context.text(span).preprocessing(span.end..end);
-        let alternative = conditional::alternative(context, site).filter(|_| launcher.is_some());
-        let keeps_statements =
-            options.keep_host_path || alternative.is_none() && (leaves_branch || enters_branch || defines);
-        match host::plan(unit, site, launcher.as_ref(), keeps_statements, sources) {
-            Ok(plan) => {
-                let marker = || Conditional::Marked(format!("PL_OPENED_{}", sources.line(span)));
-                let conditional = alternative.filter(|_| plan.host_path.is_none());
-                let conditional = conditional.or((leaves_branch && site.end.is_none()).then(marker));
-                planned.push(Planned { site, plan, launcher: launcher.as_ref(), conditional });
-            }
+        match Planned::new(context, site, launcher.as_ref()).and_then(|outer| outer.with_inner(context)) {
+            Ok(all) => planned.extend(all),
             Err(error) => diagnostics.push(error),
         }
     }
+    let replaced: HashSet<_> = planned.iter().map(|directive| directive.site.quote.span).collect();
+    comments.retain(|quote| !replaced.contains(&quote.span));
     let startup = startup::text(context, diagnostics);
     let mut host = if unit.language == Language::Fortran {
         HostEdits { edits: fortran::edits(context, &planned, &comments, diagnostics), kernels_text: startup }
@@ -111,7 +104,34 @@ pub fn top(sources: &Sources, file: FileId) -> Span {
     c::layout::top(Text::new(sources, file))
 }
 
-impl Planned<'_> {
+impl<'a> Planned<'a> {
+    fn new(context: Context<'a>, site: &'a Site, launcher: Option<&'a LauncherCall>) -> Result<Self, Diagnostic> {
+        let (Context { unit, options, sources }, span) = (context, site.quote.span);
+        let end = site.end.or(site.extent).filter(|end| end.file == span.file).unwrap_or(span).end;
+        let Preprocessing { leaves_branch, enters_branch, defines } = context.text(span).preprocessing(span.end..end);
+        let alternative = conditional::alternative(context, site).filter(|_| launcher.is_some());
+        let keeps_statements =
+            options.keep_host_path || alternative.is_none() && (leaves_branch || enters_branch || defines);
+        let plan = host::plan(unit, site, launcher, keeps_statements, sources)?;
+        let marker = || Conditional::Marked(format!("PL_OPENED_{}", sources.line(span)));
+        let conditional = alternative.filter(|_| plan.host_path.is_none());
+        let conditional = conditional.or((leaves_branch && site.end.is_none()).then(marker));
+        Ok(Planned { site, plan, launcher, conditional })
+    }
+
+    /// This directive, and after it those in its host path that need calls of their own.
+    fn with_inner(self, context: Context<'a>) -> Result<Vec<Self>, Diagnostic> {
+        let preserved = self.launcher.filter(|_| self.plan.host_path.is_some()).map_or(&[][..], |it| &it.preserved);
+        let mut inner = BTreeMap::new();
+        for preserved in preserved {
+            let Preserved::Inside(span, parts) = preserved else { continue };
+            let Some(site) = context.unit.inner_sites.get(span) else { continue };
+            let planned = inner.entry(span).or_insert(Planned::new(context, site, None)?);
+            planned.plan.opening.extend(host::private_scope(context.unit, site, parts)?);
+        }
+        Ok(std::iter::once(self).chain(inner.into_values()).collect())
+    }
+
     fn is_declaration(&self) -> bool {
         matches!(self.site.directive.action, HostAction::Declare)
     }

@@ -38,7 +38,7 @@ pub fn text(Context { unit, options, sources }: Context, diagnostics: &mut Vec<D
         let (file, line) = sources.origin(site.quote.span);
         startup.calls.push(format!("pl_require_shared_memory({}, {line})", quoted(&*file)));
     }
-    for Global { variable, key, flag } in globals(unit, options) {
+    for Global { variable, key, flag, .. } in globals(unit, options) {
         let name = &variable.host_name;
         let data = match (&variable.symbol, variable.ty.plain()) {
             (Some((symbol, offset)), _) => {

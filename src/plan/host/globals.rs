@@ -13,6 +13,8 @@ pub struct Global<'a> {
     pub key: &'a str,
     /// For `pl_declare`.
     pub flag: &'static str,
+    /// A routine names it, and nothing in the program gives it a device copy for good.
+    pub is_undeclared: bool,
 }
 
 pub fn globals<'a>(unit: &'a Unit, options: &Options) -> Vec<Global<'a>> {
@@ -39,7 +41,8 @@ pub fn globals<'a>(unit: &'a Unit, options: &Options) -> Vec<Global<'a>> {
             () if is_declared || is_openmp || variable.ty.is_const() => "PL_TO",
             () => "PL_LINK",
         };
-        globals.entry(key).or_insert(Global { variable, key, flag });
+        let is_undeclared = flag == "PL_LINK" && !is_linked;
+        globals.entry(key).or_insert(Global { variable, key, flag, is_undeclared });
     }
     globals.into_values().collect()
 }

@@ -65,6 +65,27 @@ impl<'a> Designator<'a> {
         std::iter::successors(self.holder(), inside).last()
     }
 
+    /// For an element, the whole array if that has a known size, since the implicit rule maps all of it.
+    fn widened(self) -> Self {
+        let (ExprKind::Index { base: array, .. } | ExprKind::Element { array, .. }) = &self.expr.kind else {
+            return self;
+        };
+        let is_sized = match array.ty.plain() {
+            Type::Array { length, .. } => length.is_some(),
+            Type::Shaped(shape) => !shape.may_be_assumed_size(),
+            _ => false,
+        };
+        let mut depth = 0;
+        let opening = self.text.rfind(|mark| {
+            depth += i32::from(matches!(mark, ')' | ']')) - i32::from(matches!(mark, '(' | '['));
+            depth == 0
+        });
+        match opening.filter(|_| is_sized && !self.dereferenced && self.text.ends_with([')', ']'])) {
+            Some(at @ 1..) => Self { text: self.text[..at].trim_end(), expr: array, ..self }.widened(),
+            _ => self,
+        }
+    }
+
     /// Whether the clause names this object, or the array that it is an element of.
     fn is_named_by(self, clause: &DataClause) -> bool {
         let named = &*clause.reference.base.expr;
@@ -160,6 +181,7 @@ pub fn implicit_holders(
             if clauses().any(names_it) {
                 break;
             }
+            let container = container.widened();
             let (object, transfer) = (container.place(), Transfer { phase: Phase::Map, mapping, name: "" });
             if seen.insert(object.object.clone()) {
                 found.data.insert(0, map_implicitly(mapping, object));

@@ -73,7 +73,8 @@ pub fn plan(
     }
     // A device number can name the host.
     let may_stay = keeps_statements || !directive.conditions.is_empty() || directive.device.is_some();
-    let host_path = launcher.filter(|_| may_stay).map(|launcher| preserve(&planner, launcher)).transpose()?;
+    let host_path =
+        launcher.filter(|_| may_stay).map(|launcher| preserve(&planner, &launcher.preserved)).transpose()?;
     Ok(HostPlan {
         task: HostTask::of(&directive.ordering),
         opening,
@@ -81,6 +82,11 @@ pub fn plan(
         rebound: rebindings(directive),
         closing,
     })
+}
+
+/// For a directive inside a host path, the steps that keep its private variables from showing after it.
+pub fn private_scope(unit: &Unit, site: &Site, preserved: &[Preserved]) -> Result<Vec<Step>, Diagnostic> {
+    preserve(&DataPlanner::new(unit, site.quote.span), preserved)
 }
 
 /// Creates or removes the device copy of an allocatable that a `declare` names, or of a local that ends. Gives the
@@ -194,12 +200,13 @@ fn interop((action, Reference { base, section, .. }): &(InteropAction, Reference
     }
 }
 
-fn preserve(planner: &DataPlanner, launcher: &LauncherCall) -> Result<Vec<Step>, Diagnostic> {
+fn preserve(planner: &DataPlanner, all: &[Preserved]) -> Result<Vec<Step>, Diagnostic> {
     let mut steps = Vec::new();
-    for preserved in &launcher.preserved {
+    for preserved in all {
         match preserved {
             Preserved::Variable(id) => steps.push(planner.variable(*id, Phase::Preserve, Mapping::default())),
             Preserved::Section(reference) => steps.extend(planner.preserve(reference)?),
+            Preserved::Inside(..) => {}
         }
     }
     Ok(steps)

@@ -1,6 +1,7 @@
 //! How host code calls a region's launcher.
 
 use crate::ir::{Operand, Reference, VariableId};
+use crate::source::Span;
 
 /// The host calls the launcher between `pl_begin` and `pl_end`, after the construct's own clauses. The launcher applies
 /// the implicit data rules, finds device addresses and starts the kernels.
@@ -37,4 +38,6 @@ pub enum Passing {
 pub enum Preserved {
     Variable(VariableId),
     Section(Box<Reference>),
+    /// Around the construct of this inner directive, since the region goes on to use the variable.
+    Inside(Span, Vec<Preserved>),
 }

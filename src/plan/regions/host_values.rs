@@ -1,8 +1,10 @@
 //! Which of the host's variables a region gives back, and which it must leave as they were.
 
+use itertools::Itertools;
+
 use super::region::Region;
-use crate::analysis::{Sharing, Use, Variables, declared_in, mentions};
-use crate::ir::{Construct, Form, ImplicitRule, Independence, Reference, Stmt, Subscript, VariableId};
+use crate::analysis::{Access, Sharing, Use, Variables};
+use crate::ir::{Construct, Form, ImplicitRule, Independence, Privates, Reference, Stmt, StmtKind, VariableId};
 use crate::plan::nest::Nest;
 use crate::plan::{Planner, Preserved};
 
@@ -51,43 +53,66 @@ impl Planner<'_> {
     pub fn preserved(&self, region: &Region, original: &[Stmt]) -> Vec<Preserved> {
         let facts = self.facts();
         let (free, accesses) = (facts.free_in(original), facts.accesses(original));
-        let mut references = [&region.compute.privates.private[..], &region.compute.privates.firstprivate].concat();
+        let mut references = copied(&region.compute.privates).map(|reference| (reference, false)).collect_vec();
+        let is_inner =
+            |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Construct { quote, .. } if quote.span != region.quote.span);
         for stmt in original {
-            stmt.walk(&mut |inner| {
-                let privates = inner.construct().and_then(Construct::privates);
-                references.extend(
-                    privates
-                        .into_iter()
-                        .flat_map(|privates| privates.private.iter().chain(&privates.firstprivate))
-                        .cloned(),
-                );
-            });
+            stmt.walk(&mut |inner| references.extend(copied_by(inner).map(|reference| (reference, is_inner(inner)))));
         }
-        let own = declared_in(original);
-        let is_bounded_inside = |reference: &Reference| {
-            let mut bounds = reference.section.iter().flat_map(Subscript::operands);
-            bounds.any(|bound| own.iter().any(|id| mentions(&bound.expr, *id)))
-        };
         let preserve = |id: VariableId| {
-            let mut uses = accesses.iter().filter(|access| access.root == Some(id) && access.usage.may_change());
-            let listed = references.iter().find(|reference| reference.variable() == Some(id));
-            match listed {
+            match references.iter().find(|(reference, _)| reference.variable() == Some(id)) {
                 _ if region.gives_back(id) || self.ty(id).is_const() => None,
-                // The host cannot work out bounds that the region declares.
-                Some(reference) if is_bounded_inside(reference) => {
-                    uses.next().filter(|_| self.ty(id).is_array()).map(|_| Preserved::Variable(id))
-                }
-                Some(reference) if !reference.section.is_empty() => {
-                    uses.next().map(|_| Preserved::Section(Box::new(reference.clone())))
-                }
-                Some(_) => uses.any(|access| access.changed().is_some()).then_some(Preserved::Variable(id)),
+                // The host can work out such a section's bounds only at its own directive.
+                Some((reference, true)) if !reference.section.is_empty() => None,
+                Some((reference, _)) => changed_part(reference, &accesses),
                 None => {
                     let is_kept = !self.unit.variables[id].unread_by_host
                         && !matches!(region.sharing.get(&id), Some(Sharing::Deduced { .. }));
-                    (is_kept && uses.any(|access| access.whole().is_some())).then_some(Preserved::Variable(id))
+                    let is_set = |access: &Access| access.whole() == Some(id) && access.usage.may_change();
+                    (is_kept && accesses.iter().any(is_set)).then_some(Preserved::Variable(id))
                 }
             }
         };
-        free.into_iter().filter_map(preserve).collect()
+        let mut preserved = free.into_iter().filter_map(preserve).collect_vec();
+        if references.is_empty() {
+            return preserved;
+        }
+        let uses = accesses.iter().filter_map(|access| access.root).counts();
+        facts.with_liveness(original, &Variables::new(), &mut |stmt, live| {
+            let StmtKind::Construct { quote, .. } = &stmt.kind else { return };
+            if !is_inner(stmt) || copied_by(stmt).next().is_none() {
+                return;
+            }
+            let inside = facts.accesses(std::slice::from_ref(stmt));
+            let is_read_later = |id: VariableId| {
+                live.contains(&id) && uses.get(&id) > Some(&inside.iter().filter(|it| it.root == Some(id)).count())
+            };
+            let is_seen = |reference: &&Reference| {
+                !reference.section.is_empty()
+                    || reference.variable().is_some_and(|id| region.gives_back(id) || is_read_later(id))
+            };
+            let parts = copied_by(stmt).filter(is_seen).filter_map(|it| changed_part(it, &inside)).collect_vec();
+            preserved.extend((!parts.is_empty()).then_some(Preserved::Inside(quote.span, parts)));
+        });
+        preserved
+    }
+}
+
+/// The variables whose copies give nothing back.
+fn copied(privates: &Privates) -> impl Iterator<Item = &Reference> {
+    let is_last = |id| privates.lastprivate.iter().any(|reference| reference.variable() == id);
+    privates.private.iter().chain(&privates.firstprivate).filter(move |reference| !is_last(reference.variable()))
+}
+
+fn copied_by(stmt: &Stmt) -> impl Iterator<Item = &Reference> {
+    stmt.construct().and_then(Construct::privates).into_iter().flat_map(copied)
+}
+
+fn changed_part(reference: &Reference, accesses: &[Access]) -> Option<Preserved> {
+    let id = reference.variable()?;
+    let mut changes = accesses.iter().filter(|access| access.root == Some(id) && access.usage.may_change());
+    match reference.section.is_empty() {
+        true => changes.any(|access| access.changed().is_some()).then_some(Preserved::Variable(id)),
+        false => changes.next().map(|_| Preserved::Section(Box::new(reference.clone()))),
     }
 }

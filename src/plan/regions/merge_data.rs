@@ -47,6 +47,7 @@ fn restores_wrongly(part: &Opened, other: &Opened) -> bool {
     part.preserved.iter().any(|preserved| match preserved {
         Preserved::Variable(id) => other.region.sharing.get(id).is_some_and(|it| !matches!(it, Sharing::Private)),
         Preserved::Section(_) => true,
+        Preserved::Inside(..) => false,
     })
 }
 

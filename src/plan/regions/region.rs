@@ -136,6 +136,7 @@ impl Planner<'_> {
         let Opened { site, region, body, original, deduced, preserved, .. } = opened;
         let mut launcher = Launcher::default();
         deduced.iter().for_each(|id| self.receive(&region, &mut launcher, *id));
+        self.map_callee_globals(&mut launcher, &body);
         let tuning = if self.options.tune { Tuning::Full } else { Tuning::Safe };
         let mut version = self.versions(&region, &mut launcher, &body, tuning, "");
         if self.options.verify {

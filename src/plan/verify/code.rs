@@ -1,9 +1,8 @@
 //! All the statements that a region or a routine runs, and what the runtime must know of them.
 
-use indexmap::IndexSet;
 use itertools::Itertools;
 
-use crate::analysis::{callees, library_name};
+use crate::analysis::{callees, library_name, routines_reached};
 use crate::ir::{Callee, Expr, ExprKind, Stmt, Type, Unit, any_expr};
 use crate::plan::build::string;
 use crate::spelling::listed;
@@ -20,16 +19,10 @@ pub struct Code<'a> {
 
 impl<'a> Code<'a> {
     pub fn reached_from(unit: &'a Unit, body: &'a [Stmt]) -> Self {
-        let (mut code, mut routines) = (Code { bodies: vec![body], unseen: Vec::new() }, IndexSet::new());
-        let mut done = 0;
-        while let Some(&body) = code.bodies.get(done) {
-            let known = routines.len();
-            body.iter().for_each(|stmt| stmt.walk_exprs(&mut |expr| routines.extend(callees(expr).iter().copied())));
-            for routine in routines.iter().skip(known).map(|id| &unit.routines[*id]) {
-                code.bodies.extend(routine.body.as_deref());
-                code.unseen.extend(routine.body.is_none().then_some(routine.name.as_str()));
-            }
-            done += 1;
+        let mut code = Code { bodies: vec![body], unseen: Vec::new() };
+        for routine in routines_reached(unit, body).into_iter().map(|id| &unit.routines[id]) {
+            code.bodies.extend(routine.body.as_deref());
+            code.unseen.extend(routine.body.is_none().then_some(routine.name.as_str()));
         }
         code
     }

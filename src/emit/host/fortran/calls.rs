@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::emit::host::lines::Lines;
-use crate::ir::{Counter, Expr, Layout, Operand, Subscript, Type};
+use crate::ir::{Counter, Expr, Operand, Shape, Subscript, Type};
 use crate::plan::host::{Guard, Place, Step, Value};
 
 pub fn steps(list: &[Step], lines: &mut Lines) {
@@ -76,9 +76,7 @@ fn view(Place { object, ty, section }: &Place) -> String {
 
 /// The argument that marks an array which may be of assumed size.
 fn open_end(ty: &Type) -> &'static str {
-    let Type::Shaped(shape) = ty.plain() else { return "" };
-    let is_open = shape.dimensions.last().is_some_and(|last| last.lower.is_some() && last.upper.is_none());
-    if is_open && shape.layout == Layout::Contiguous { ", assumed_size=.true." } else { "" }
+    if ty.shape().is_some_and(Shape::may_be_assumed_size) { ", assumed_size=.true." } else { "" }
 }
 
 /// A description of a whole variable with its own lower bounds.

@@ -28,9 +28,9 @@ pub fn edits(
     declarations.extend(interfaces(context, planned));
     let (mut closings, mut actions, mut exits, mut statements) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for directive in planned {
-        let Some(function) = &directive.site.function else { continue };
         match wrapping(context, directive) {
             Ok(Wrapping { opening, closing }) if directive.is_declaration() => {
+                let Some(function) = &directive.site.function else { continue };
                 actions.extend([
                     layout.comment(&directive.site.quote),
                     layout.insert_lines(function.first_action, &opening),

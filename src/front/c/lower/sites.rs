@@ -29,6 +29,9 @@ impl<'t> Lowering<'t> {
                 && (!is_declarative || is_declarative_site(found));
             let quote = Quote { span: self.exact_token_span(position), ..found.line.quote.clone() };
             let Some((site, end)) = is_site.then(|| self.site(position, found)).flatten() else {
+                if position < region_end {
+                    self.add_inner_site(position, &quote);
+                }
                 self.unit.consumed.push(quote);
                 continue;
             };
@@ -44,10 +47,7 @@ impl<'t> Lowering<'t> {
 
     /// The site, and the token at which its reach ends.
     fn site(&mut self, position: usize, found: &Found) -> Option<(Site, usize)> {
-        let node = self.program.tree.root().innermost(position);
-        let node = std::iter::once(node)
-            .chain(node.ancestors())
-            .find(|node| node.kind() == Kind::Directive && node.range().start == position);
+        let node = self.directive_at(position);
         let mut function = self.host_function(position);
         let is_declarative = found.outline.association == Association::Declarative;
         if !is_declarative && (node.is_none() || function.is_none()) {
@@ -80,23 +80,22 @@ impl<'t> Lowering<'t> {
             (HostAction::Declare, _) => self.declare_on_device(&directive),
             _ => {}
         }
-        let (extent, quote) = (statement.map(|statement| self.exact_span(statement)), Quote::default());
-        let (directive, shared_labels) = (*directive, Vec::new());
-        Some((
-            Site {
-                directive,
-                quote,
-                extent,
-                end: None,
-                body,
-                prelude,
-                parent: None,
-                function,
-                shared_labels,
-                statement: None,
-            },
-            end,
-        ))
+        let extent = statement.map(|statement| self.exact_span(statement));
+        Some((Site { extent, body, prelude, function, ..Site::new(*directive, Quote::default()) }, end))
+    }
+
+    fn directive_at(&self, position: usize) -> Option<Node<'t>> {
+        let node = self.program.tree.root().innermost(position);
+        let mut around = std::iter::once(node).chain(node.ancestors());
+        around.find(|node| node.kind() == Kind::Directive && node.range().start == position)
+    }
+
+    fn add_inner_site(&mut self, position: usize, quote: &Quote) {
+        if let Some(statement) = self.directive_at(position).and_then(|node| node.field(Field::Body)) {
+            let site = Site::new(HostDirective::new(HostAction::Data), quote.clone());
+            let extent = Some(self.exact_span(statement));
+            self.unit.inner_sites.insert(quote.span, Site { extent, ..site });
+        }
     }
 
     /// Says why a directive has no place among a function's statements.

@@ -86,6 +86,7 @@ impl Lowerer<'_> {
                 value.expr = self.once(value.expr);
             }
             self.read_scalars_first(&mut target, &mut value);
+            self.read_vector_subscripts_first(&mut target);
             if !self.endangered(&target.expr, &value.expr).is_empty() || self.calls_may_read(&target.expr, &value.expr)
             {
                 let copy = self.temporary_like("values", target.ty(), &target.extents);
@@ -116,6 +117,15 @@ impl Lowerer<'_> {
                 }
             }
             expr.rewrite(&mut |part| copies.iter().find(|copy| copy.0 == *part).map(|copy| copy.1.clone()));
+        }
+    }
+
+    /// In `order(order) = …`, copies the subscripts before any of them changes.
+    fn read_vector_subscripts_first(&mut self, target: &mut Value) {
+        let written = target.expr.clone();
+        for read in self.endangered(&written, &written).into_iter().filter(|read| *read != written && varies(read)) {
+            let copy = self.materialised("subscripts", &Value::array(read.clone(), target.extents.clone()));
+            target.expr.rewrite(&mut |part| (*part == read).then(|| copy.expr.clone()));
         }
     }
 

@@ -89,13 +89,20 @@ impl Lowerer<'_> {
             None => self.in_declaration(self.scopes[symbol].scope, |this| this.define(symbol))?,
         };
         self.check_on_device(&expr.ty, span)?;
-        if let ExprKind::Literal(name) | ExprKind::Integer { spelling: Some(name), .. } = &expr.kind
-            && self.frame.mode != Mode::Constant
-        {
+        if self.frame.mode != Mode::Constant {
+            self.need_constants(&expr);
+        }
+        Ok(expr.at(span))
+    }
+
+    /// Declares the named constants that the expression spells, each after those in its own type.
+    pub(super) fn need_constants(&mut self, expr: &Expr) {
+        if let ExprKind::Literal(name) | ExprKind::Integer { spelling: Some(name), .. } = &expr.kind {
+            expr.ty.bounds().into_iter().for_each(|bound| self.need_constants(bound));
             self.frame.usage.names.insert(name.clone());
             self.unit.declarations.extend(self.constants.pending.remove(name).map(Declaration::Text));
         }
-        Ok(expr.at(span))
+        expr.operands().into_iter().for_each(|operand| self.need_constants(operand));
     }
 
     fn define(&mut self, symbol: SymbolId) -> Lowered<Expr> {
@@ -129,6 +136,7 @@ impl Lowerer<'_> {
                 this.initialise(holder.clone()).map(|()| holder)
             }
         })?;
+        ty.bounds().into_iter().for_each(|bound| self.need_constants(bound));
         let (name, value) =
             (self.names.at_file_scope(&format!("saved_{}", own.name)), self.spelt_value(ty, Some(&value)));
         let declaration = format!("static __device__ {} {name} = {};", self.spelt(ty), value.unwrap_or_default());

@@ -62,6 +62,7 @@ impl Lowerer<'_> {
         // A routine's host version keeps its OpenMP directives.
         if self.frame.routine.is_none() {
             self.unit.consumed.extend(std::iter::once(*line).chain(governed.end).map(|line| line.quote.clone()));
+            self.add_inner_site(governed);
         }
         match outline.association {
             Association::Declarative => return Ok(Vec::new()),

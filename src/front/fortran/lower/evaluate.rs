@@ -207,6 +207,7 @@ fn function(name: &str, arguments: &[Constant]) -> Option<Constant> {
         ("square", [value]) => binary(BinaryOp::Multiply, value.clone(), value.clone())?,
         ("power", &[Real(base), Integer(exponent)]) => Real(base.powf(exponent as f64)),
         ("conj", &[Complex(real, imaginary)]) => Complex(real, -imaginary),
+        ("exp", &[Complex(real, imaginary)]) => Complex(real.exp() * imaginary.cos(), real.exp() * imaginary.sin()),
         ("abs", &[Complex(real, imaginary)]) => Real(real.hypot(imaginary)),
         ("achar", &[Integer(code)]) => Text(vec![code as u8]),
         ("padded", [text]) => text.clone(),

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::{Lowered, Lowerer};
 use crate::directive::{self, Association, Line, Model, Outline};
-use crate::front::fortran::syntax::{Kind, Node};
+use crate::front::fortran::syntax::{Kind, Label, Node};
 use crate::report::{Diagnostic, Rule};
-use crate::source::Language;
+use crate::source::{Language, Span};
 
 pub struct Governed<'n> {
     pub line: &'n Line,
@@ -16,6 +16,14 @@ pub struct Governed<'n> {
     pub end: Option<&'n Line>,
     /// The statements that come after all of it.
     pub rest: &'n [Rc<Node>],
+}
+
+impl Governed<'_> {
+    /// The places of those labels of enclosing `do` statements on which the governed loop ends too.
+    pub fn shared_labels(&self, outer: impl Iterator<Item = (Label, Span)>) -> Vec<Span> {
+        let own = self.body.last().and_then(|last| last.last_label());
+        outer.filter(|(label, _)| own.is_some_and(|own| own.0 == *label)).map(|(_, span)| span).collect()
+    }
 }
 
 pub fn outline(line: &Line) -> Lowered<Outline> {

@@ -183,20 +183,8 @@ impl Lowerer<'_> {
     }
 
     fn add_site(&mut self, directive: HostDirective, quote: &Quote, around: &Around) -> usize {
-        let (extent, end, body, prelude, shared_labels) = Default::default();
-        let (quote, parent, function) = (quote.clone(), around.parent, around.function.as_deref().cloned());
-        self.unit.sites.push(Site {
-            directive,
-            quote,
-            extent,
-            end,
-            body,
-            prelude,
-            parent,
-            function,
-            shared_labels,
-            statement: None,
-        });
+        let (parent, function) = (around.parent, around.function.as_deref().cloned());
+        self.unit.sites.push(Site { parent, function, ..Site::new(directive, quote.clone()) });
         self.unit.sites.len() - 1
     }
 
@@ -217,18 +205,21 @@ impl Lowerer<'_> {
         }
         let extent =
             (governed.outline.association != Association::Standalone).then(|| self.extent(governed)).transpose()?;
-        let last_label = governed
-            .body
-            .last()
-            .and_then(|last| if let Kind::Do(_, label) = last.kind { label } else { None })
-            .map(|label| label.0);
-        let shared =
-            around.loops.iter().filter_map(|outer| if let Kind::Do(_, label) = outer.kind { label } else { None });
         let index = self.add_site(*directive, &governed.line.quote, around);
         let site = &mut self.unit.sites[index];
         (site.body, site.extent, site.end) = (body, extent, governed.end.map(|end| end.quote.span));
-        site.shared_labels = shared.filter(|label| Some(label.0) == last_label).map(|label| label.1).collect();
+        site.shared_labels = governed.shared_labels(around.loops.iter().filter_map(|outer| outer.last_label()));
         Ok(Some(index))
+    }
+
+    pub(super) fn add_inner_site(&mut self, governed: &Governed) {
+        let Ok(extent) = self.extent(governed) else { return };
+        let site = Site {
+            extent: Some(extent),
+            shared_labels: governed.shared_labels(self.frame.last_labels.iter().copied()),
+            ..Site::new(HostDirective::new(HostAction::Data), governed.line.quote.clone())
+        };
+        self.unit.inner_sites.insert(site.quote.span, site);
     }
 
     fn extent(&self, governed: &Governed) -> Lowered<Span> {

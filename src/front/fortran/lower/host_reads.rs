@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use bstr::ByteSlice;
 
 use crate::front::fortran::scope::{ScopeId, ScopeKind, Scopes, SymbolId};
-use crate::front::fortran::syntax::{Iteration, Kind, Node};
+use crate::front::fortran::syntax::{Iteration, Kind, Node, TypeSpec};
 
 /// For each program unit or module procedure, with the procedures in it.
 #[derive(Default)]
@@ -37,8 +37,12 @@ impl HostReads {
             | Kind::Procedure(_) => {
                 return reads.texts.push(node.sentence.text.to_ascii_lowercase().replace(" ", ""));
             }
-            Kind::Declaration(_, attributes, entities) => {
-                terms.extend(entities.iter().flat_map(|entity| &entity.dimensions).chain(&attributes.dimensions))
+            Kind::Declaration(spec, attributes, entities) => {
+                terms.extend(entities.iter().flat_map(|entity| entity.dimensions.iter().chain(&entity.length)));
+                terms.extend(&attributes.dimensions);
+                if let Some(TypeSpec::Character(length)) = spec.as_deref() {
+                    terms.extend(length);
+                }
             }
             Kind::Assign(target, _) if target.name().is_some() => _ = terms.remove(0),
             Kind::Do(Iteration::Counted(_), _) => _ = terms.remove(0),

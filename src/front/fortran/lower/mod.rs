@@ -55,6 +55,7 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 
 use super::scope::{ScopeId, Scopes, SymbolId};
+use super::syntax::Label;
 use crate::ir::{Expr, Quote, Stmt, Unit, VariableId};
 use crate::report::{Diagnostic, Rule};
 use crate::source::{Options, Sources, Span};
@@ -144,6 +145,8 @@ struct Frame {
     prologues: Vec<(ScopeId, Vec<Stmt>)>,
     /// Names that stand for an expression, each with the scope where it was bound; innermost last.
     bindings: Vec<(String, ScopeId, Expr)>,
+    /// Those of the `do` loops that are open in device code.
+    last_labels: Vec<(Label, Span)>,
     jumps: jump::Jumps,
     indices: loops::Indices,
     /// Variables of the procedure that contains the routine.

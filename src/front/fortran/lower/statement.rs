@@ -67,7 +67,13 @@ impl Lowerer<'_> {
             })?,
             Kind::Call(callee) => self.call_statement(callee)?,
             Kind::Do(Iteration::Concurrent(header), _) => self.do_concurrent(node, header)?,
-            Kind::Do(iteration, _) => self.do_loop(node, iteration)?,
+            Kind::Do(iteration, label) => {
+                let outer = self.frame.last_labels.len();
+                self.frame.last_labels.extend(label);
+                let lowered = self.do_loop(node, iteration);
+                self.frame.last_labels.truncate(outer);
+                lowered?
+            }
             Kind::If(_) | Kind::Select(_) | Kind::Associate(_) | Kind::Block => {
                 self.leavable(node, |this| this.structured(node))?
             }

@@ -27,7 +27,9 @@ const ENVIRONMENT: &str = "integer, parameter :: int8 = 1, int16 = 2, int32 = 4,
     integer, parameter :: numeric_storage_size = 32, character_storage_size = 8, file_storage_size = 8
     integer, parameter :: integer_kinds(5) = [1, 2, 4, 8, 16], real_kinds(4) = [4, 8, 10, 16]";
 
-const ARITHMETIC: &str = "intrinsic ieee_is_nan, ieee_is_finite, ieee_copy_sign, ieee_selected_real_kind";
+const ARITHMETIC: &str = "intrinsic ieee_is_nan, ieee_is_finite, ieee_copy_sign, ieee_selected_real_kind, ieee_value
+    integer, parameter :: ieee_signaling_nan = 1, ieee_quiet_nan = 2, ieee_negative_inf = 3, ieee_negative_zero = 6
+    integer, parameter :: ieee_positive_zero = 7, ieee_positive_inf = 10";
 
 pub fn module(name: &str) -> Option<Rc<Node>> {
     let text = match name {

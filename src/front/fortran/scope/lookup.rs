@@ -94,6 +94,10 @@ impl Scopes {
                     if is_public && search.visited.insert((module, remote.to_owned())) {
                         self.search(module, remote, search);
                     }
+                    // Only a part of this module is built in.
+                    if statement.module == "ieee_arithmetic" && may_declare(&statement.module, remote) {
+                        search.unknown.push(statement.module.clone());
+                    }
                 }
                 None if statement.only || may_declare(&statement.module, remote) => {
                     search.hidden |= statement.only;

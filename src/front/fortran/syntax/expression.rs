@@ -275,6 +275,9 @@ impl Cursor<'_> {
     fn bound(&mut self) -> Parsed<Option<Term>> {
         let start = self.at;
         if let Some(mark) = self.eat_any(&["*", ".."]) {
+            if self.sees_digit() {
+                return Err(Diagnostic::unsupported(self.span_from(start), "an alternate return", "return a status"));
+            }
             return Ok(Some(self.term_from(start, if mark == "*" { TermKind::Star } else { TermKind::AnyRank })));
         }
         let omitted = [":", ",", ")"].iter().any(|mark| self.sees(mark));

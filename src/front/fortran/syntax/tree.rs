@@ -355,6 +355,11 @@ impl Kind {
 }
 
 impl Node {
+    /// The label on which a `do` ends, and its place in the `do` statement.
+    pub fn last_label(&self) -> Option<(Label, Span)> {
+        if let Kind::Do(_, label) = self.kind { label } else { None }
+    }
+
     pub fn new(kind: Kind, sentence: Rc<Sentence>) -> Self {
         let (body, branches) = Default::default();
         Self { kind, span: sentence.span, sentence, label: None, name: None, body, branches, end: None }

@@ -48,7 +48,9 @@ impl Lowerer<'_> {
             ("c_f_pointer", _) => self.c_f_pointer(call).map(|()| Expr::literal(""))?,
             (name, [_, ..]) => {
                 let objects = given.iter().map(|term| self.object(term, call)).collect::<Lowered<_>>()?;
-                Expr::library(format!("pl::{name}"), Effect::Inquiry, objects, Type::Bool)
+                // Addresses can be compared only if both are the device's.
+                let effect = if given.len() > 1 { Effect::Pure } else { Effect::Inquiry };
+                Expr::library(format!("pl::{name}"), effect, objects, Type::Bool)
             }
             _ => return Err(call.misused()),
         }
