@@ -3,7 +3,8 @@
 use super::data::{Calls, DataPlanner, Phase, Transfer};
 use super::step::{Guard, Place, Step, Value, grouped};
 use crate::ir::{
-    Counter, DataAction, DataClause, ExprKind, HostAction, Mapping, Operand, Reference, Storage, Subscript, Type,
+    Counter, DataAction, DataClause, Expr, ExprKind, HostAction, Mapping, Operand, Reference, Storage, Subscript, Type,
+    UnaryOp,
 };
 use crate::report::{Diagnostic, Rule};
 
@@ -44,7 +45,7 @@ impl DataPlanner<'_> {
 
     /// Whether the pointer at the base of a section can itself be on the device, to be attached.
     fn may_have_device_copy(&self, reference: &Reference) -> bool {
-        let Some(id) = reference.variable() else { return reference.base.text != "this" };
+        let Some(id) = reference.variable() else { return is_object(&reference.base.expr) };
         let variable = &self.unit.variables[id];
         variable.declared_on_device
             || variable.linked
@@ -123,6 +124,15 @@ impl DataPlanner<'_> {
         calls.extend(rows.inside(|steps| Step::each(&counters, steps)));
         Ok(calls)
     }
+}
+
+/// Whether the expression has an address, unlike `v.data()` or `p + 1`.
+fn is_object(expr: &Expr) -> bool {
+    expr.ty.is_reference()
+        || matches!(
+            expr.kind,
+            ExprKind::Member { .. } | ExprKind::Index { .. } | ExprKind::Unary(UnaryOp::Dereference, _)
+        )
 }
 
 /// A section of one array, and the attachment of the pointer to it.
