@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::{Path, SymbolKind, Symbols};
-use crate::front::c::syntax::{Field, Kind, Mask, Masks, Node, Tree};
-use crate::source::c::SystemText;
+use crate::front::c::syntax::{Field, Kind, Mask, Masks, Node, PADDED, Tree};
+use crate::source::c::{SystemText, closing};
+use crate::spelling::listed;
 
 impl<'t> Symbols<'t> {
     /// Adds the masks under which the parser reads `tree`'s text rightly, and tells whether there were any.
@@ -24,6 +25,8 @@ impl<'t> Symbols<'t> {
             } else if self.is_type_read_as_value(node, system) {
                 // Without `const`, C++ could read `int (*rows)[n]` as a conversion.
                 (node.range(), Mask::As("const int"))
+            } else if let Some(open) = assigning_list(node) {
+                (open..open + 1, PADDED)
             } else {
                 continue;
             };
@@ -91,4 +94,16 @@ impl<'t> Symbols<'t> {
             None => path.name == "bool" || path.name == "_Bool" || system.typedef(&path.name).is_some(),
         }
     }
+}
+
+/// The parenthesis of `(a = 1, b)`, for an error at its assignment.
+fn assigning_list(error: Node<'_>) -> Option<usize> {
+    let (tokens, at) = (&error.tree().tokens, (error.kind() == Kind::Error).then(|| error.range().start)?);
+    let mut before = (0..at).rev().take_while(|&before| !listed("; { }", &tokens[before].text));
+    let open = before.find(|&open| tokens[open].is("(") && closing(tokens, open) >= Some(at))?;
+    let next = |&at: &usize| Some(if listed("( [ {", &tokens.get(at)?.text) { closing(tokens, at)? } else { at } + 1);
+    let words = std::iter::successors(Some(open + 1), next).map_while(|at| Some(tokens.get(at)?.text.as_str()));
+    let mut signs = words.filter(|word| listed("= += -= *= /= %= &= |= ^= <<= >>= , ; )", word));
+    let assigns = signs.next().is_some_and(|first| first.ends_with('='));
+    (assigns && signs.find(|sign| !sign.ends_with('=')) == Some(",")).then_some(open)
 }

@@ -25,6 +25,10 @@ const CALLS_AS_NAMES: &str = "typeof __typeof __typeof__ va_arg __builtin_va_arg
 const NAMES: &str = "TRUE FALSE NULL noreturn defined";
 const NAMES_IN_C: &str = "true false nullptr bool constexpr thread_local alignof";
 
+/// An opening parenthesis with a first operand of its own, which the tree then leaves out. The grammar of C++ cannot read
+/// a comma expression in parentheses that starts with an assignment.
+pub const PADDED: Mask = Mask::As("(1,");
+
 pub struct Masks(Vec<Mask>);
 
 impl Masks {

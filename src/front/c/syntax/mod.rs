@@ -6,5 +6,5 @@ mod parse;
 mod tree;
 
 pub use kind::{Field, Kind};
-pub use masks::{Mask, Masks};
+pub use masks::{Mask, Masks, PADDED};
 pub use tree::{Node, Tree};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::tree::NodeData;
-use super::{Field, Kind, Mask, Masks, Tree};
+use super::{Field, Kind, Mask, Masks, PADDED, Tree};
 use crate::source::Language;
 use crate::source::c::{Token, TokenKind};
 use crate::source::limits::SYNTAX_DEPTH;
@@ -38,6 +38,11 @@ impl Masked {
         Self { text, places }
     }
 
+    fn is_padding(&self, byte: usize, masks: &Masks) -> bool {
+        let token = self.places.partition_point(|place| place.end <= byte);
+        masks.get(token) == PADDED && self.places[token].start < byte
+    }
+
     /// The tokens of a node: hidden ones belong to the declaration that they begin.
     fn tokens_of(&self, bytes: Range<usize>, kind: Kind, tokens: &[Token], masks: &Masks) -> Range<usize> {
         let mut start = self.places.partition_point(|place| place.end <= bytes.start);
@@ -69,29 +74,43 @@ impl Tree {
 fn flatten(parsed: &tree_sitter::Tree, masked: &Masked, tokens: &[Token], masks: &Masks) -> Vec<NodeData> {
     let mut kinds = std::collections::HashMap::new();
     let mut nodes: Vec<NodeData> = Vec::new();
-    let mut open: Vec<usize> = Vec::new();
+    // Padding is entered, but has no node.
+    let mut open: Vec<Option<usize>> = Vec::new();
     let mut cursor = parsed.walk();
     loop {
         let node = cursor.node();
         let field = cursor.field_name().and_then(|name| name.parse().ok());
-        if node.is_named() || node.is_missing() || field == Some(Field::Operator) {
+        if masked.is_padding(node.start_byte(), masks) {
+            if cursor.goto_first_child() {
+                open.push(None);
+                continue;
+            }
+        } else if node.is_named() || node.is_missing() || field == Some(Field::Operator) {
             let mut kind = *kinds.entry(node.kind_id()).or_insert_with(|| node.kind().parse().unwrap_or_default());
             let range = masked.tokens_of(node.byte_range(), kind, tokens, masks);
             let at_pragma = tokens.get(range.start).is_some_and(|first| first.kind == TokenKind::Pragma);
-            if node.is_missing() || open.len() == SYNTAX_DEPTH {
+            if node.is_missing() || open.len() >= SYNTAX_DEPTH {
                 kind = Kind::Error;
             } else if at_pragma && matches!(kind, Kind::WhileStatement | Kind::ExpressionStatement) {
                 kind = Kind::Directive;
             }
-            nodes.push(NodeData { kind, field, tokens: range, parent: open.last().copied(), end: nodes.len() + 1 });
+            nodes.push(NodeData {
+                kind,
+                field,
+                tokens: range,
+                parent: open.iter().rev().find_map(|&it| it),
+                end: nodes.len() + 1,
+            });
             if open.len() < SYNTAX_DEPTH && cursor.goto_first_child() {
-                open.push(nodes.len() - 1);
+                open.push(Some(nodes.len() - 1));
                 continue;
             }
         }
         while !cursor.goto_next_sibling() {
             let Some(finished) = open.pop() else { return nodes };
-            nodes[finished].end = nodes.len();
+            if let Some(finished) = finished {
+                nodes[finished].end = nodes.len();
+            }
             cursor.goto_parent();
         }
     }
