@@ -36,7 +36,12 @@ impl<'t> Adapter<'_, 't> {
         for argument in call.and_then(|call| call.field(Field::Arguments)).into_iter().flat_map(Node::children) {
             let is_name = matches!(argument.kind(), Kind::Identifier | Kind::QualifiedIdentifier);
             let named = program.symbols.resolve(argument).filter(|_| is_name);
-            if named.is_some_and(|it| !program.is_in_block(it) && program.is_constant(it)) {
+            let named = named.map_or_else(|| program.static_candidates(argument), |only| vec![only]);
+            let is_table = program.static_named(argument).is_some();
+            if !named.is_empty()
+                && !is_table
+                && named.into_iter().all(|it| !program.is_in_block(it) && program.is_constant(it))
+            {
                 let span = self.span(argument.range());
                 self.respell(span, format!("decltype({0})({0})", argument.text()));
             }

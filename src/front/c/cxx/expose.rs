@@ -24,7 +24,12 @@ impl<'t> Adapter<'_, 't> {
             needed
                 .extend(program.mentions(region.range()).iter().flat_map(|mention| self.members_for(region, mention)));
         }
-        for symbol in needed.into_iter().filter(|&symbol| program.class_of(symbol).is_some()) {
+        needed.into_iter().for_each(|symbol| self.expose(symbol));
+    }
+
+    pub(super) fn expose(&mut self, symbol: SymbolId<'t>) {
+        let program = self.program;
+        if program.class_of(symbol).is_some() {
             let declarations = program.symbols.redeclarations(symbol).into_iter();
             let members = declarations.filter_map(|it| member_declaration(program.symbols[it].declaration));
             for member in members.filter(|&member| access_of(member) != "public") {

@@ -113,7 +113,13 @@ impl<'p, 't> Judge<'p, 't> {
         let program = self.program;
         let candidates = match &mention.meaning {
             Meaning::This => return Fitness::Fit,
-            Meaning::Foreign(path) => return self.foreign(path, mention.position()),
+            Meaning::Foreign(path) => {
+                let own = program.found_by_arguments(mention).into_iter().map(|it| self.symbol(it)).min();
+                return match (self.foreign(path, mention.position()), own) {
+                    (Fitness::Doubtful, Some(own)) => own,
+                    (library, own) => own.into_iter().fold(library, Fitness::min),
+                };
+            }
             Meaning::Member => program.members_named(mention.name),
             Meaning::Symbol(symbol) if program.symbols[*symbol].position == mention.position() => return Fitness::Fit,
             Meaning::Symbol(symbol) if program.symbols[*symbol].kind == SymbolKind::Function => {
@@ -238,7 +244,8 @@ impl<'p, 't> Judge<'p, 't> {
                 worst = worst.max(self.symbol(member));
             }
         }
-        worst.min(Fitness::Doubtful)
+        let initialisers = program.member_initialisers(id).into_iter().map(|value| self.code(value.range()));
+        initialisers.fold(worst, Fitness::max).min(Fitness::Doubtful)
     }
 }
 

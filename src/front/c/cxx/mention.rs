@@ -70,6 +70,10 @@ impl<'t> Program<'t> {
         mentions
     }
 
+    pub fn symbols_in(&self, range: Range<usize>) -> impl Iterator<Item = SymbolId<'t>> + use<'t> {
+        self.mentions(range).into_iter().filter_map(|mention| mention.symbol())
+    }
+
     pub(super) fn mention(&self, position: usize) -> Option<Mention<'t>> {
         let name = self.tree.tokens.get(position).filter(|token| token.is_name())?.text.as_str();
         let tokens = self.path_start(position)..position + 1;
@@ -124,7 +128,7 @@ impl<'t> Program<'t> {
     }
 
     /// The class of a member.
-    pub(super) fn class_of(&self, symbol: SymbolId<'t>) -> Option<SymbolId<'t>> {
+    pub fn class_of(&self, symbol: SymbolId<'t>) -> Option<SymbolId<'t>> {
         self.symbols[self.symbols[symbol].scope].owner.filter(|&owner| self.symbols[owner].kind == SymbolKind::Class)
     }
 
@@ -147,6 +151,20 @@ impl<'t> Program<'t> {
         self.definitions(rivals)
     }
 
+    /// The functions that a call by a name which is not in sight may reach through its arguments' namespaces.
+    pub(super) fn found_by_arguments(&self, mention: &Mention<'t>) -> Vec<SymbolId<'t>> {
+        let is_call = matches!(&mention.meaning, Meaning::Foreign(path) if !path.is_qualified())
+            && listed("( <", self.word(mention.tokens.end));
+        self.definitions(self.symbols.named(mention.name).iter().copied().filter(|&it| is_call && !self.is_member(it)))
+    }
+
+    /// The initial values that a class gives its data members.
+    pub(super) fn member_initialisers(&self, class: SymbolId<'t>) -> Vec<Node<'t>> {
+        let fields = self.members(class).iter().filter(|&&member| self.symbols.needs_object(member));
+        let fields = fields.map(|&field| &self.symbols[field]).filter(|field| field.kind == SymbolKind::Variable);
+        fields.filter_map(|field| field.initialiser()).collect()
+    }
+
     /// Each of the functions among `symbols` once.
     pub(super) fn definitions(&self, symbols: impl IntoIterator<Item = SymbolId<'t>>) -> Vec<SymbolId<'t>> {
         let functions = symbols.into_iter().filter(|&symbol| self.symbols[symbol].kind == SymbolKind::Function);
@@ -154,7 +172,7 @@ impl<'t> Program<'t> {
     }
 
     /// The tokens before the declarators of a symbol's declaration, which name its type.
-    pub(super) fn specifiers(&self, symbol: SymbolId<'t>) -> Range<usize> {
+    pub fn specifiers(&self, symbol: SymbolId<'t>) -> Range<usize> {
         let declaration = self.symbols[symbol].declaration;
         let Range { start, end } = declaration.range();
         match declaration.kind() {

@@ -16,6 +16,7 @@ mod place;
 mod reach;
 mod respell;
 mod standard;
+mod statics;
 mod trace;
 mod uses;
 mod variables;
@@ -26,6 +27,7 @@ use std::ops::Range;
 
 use self::reach::{Reach, Search};
 pub use self::respell::respell;
+pub use self::statics::{Static, table_text};
 use self::uses::Uses;
 use super::Program;
 use super::lower::Lowering;
@@ -74,6 +76,7 @@ pub fn adapt<'t>(lowering: &mut Lowering<'t>, marked: &[SymbolId<'t>]) -> Adapte
     adapter.mark_functions();
     adapter.exempt_shared_templates();
     adapter.expose_members();
+    adapter.adapt_tables();
     adapter.adapt_library_calls();
     adapter.check_virtual_calls();
     adapter.leave_c_linkage();

@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
 use super::fitness::{Fitness, Judge};
 use super::mention::{Meaning, Mention};
@@ -48,6 +49,8 @@ pub struct Search<'p, 't> {
     parts_held: usize,
     members_named: IndexSet<&'t str>,
     functions_named: IndexSet<SymbolId<'t>>,
+    /// Those that a call reaches only if an argument is of their namespace.
+    found_by_arguments: IndexSet<SymbolId<'t>>,
     operators: HashSet<String>,
     has_virtuals: bool,
 }
@@ -69,6 +72,7 @@ impl<'p, 't> Search<'p, 't> {
             parts_held,
             members_named,
             functions_named,
+            found_by_arguments: IndexSet::new(),
             operators,
             has_virtuals: program.tree.tokens.iter().any(|token| token.is("virtual")),
         };
@@ -136,7 +140,8 @@ impl<'p, 't> Search<'p, 't> {
                 Meaning::Symbol(symbol) if self.program.symbols[symbol].position == mention.position() => {}
                 Meaning::Symbol(symbol) => self.named(symbol, is_entry && !self.program.declares_within(code, symbol)),
                 Meaning::Member => _ = self.members_named.insert(mention.name),
-                Meaning::This | Meaning::Foreign(_) => {}
+                Meaning::Foreign(_) => self.found_by_arguments.extend(self.program.found_by_arguments(&mention)),
+                Meaning::This => {}
             }
             if is_entry {
                 self.own_object(&mention);
@@ -221,6 +226,9 @@ impl<'p, 't> Search<'p, 't> {
             let declaration = self.program.symbols[function].declaration;
             if !declaration.specifies("__global__") && self.reach.functions.insert(function, fitness).is_none() {
                 self.pending.push((declaration, false));
+                let prototypes = self.program.symbols.declarations_of(function).filter(|&it| it != function);
+                let defaults = prototypes.flat_map(|it| self.program.symbols[it].parameters());
+                self.pending.extend(defaults.filter_map(|it| Some((it.field(Field::DefaultValue)?, false))));
             }
         }
     }
@@ -233,6 +241,10 @@ impl<'p, 't> Search<'p, 't> {
                 let fields = program.members(ty).iter().filter(|&&it| program.symbols[it].kind == SymbolKind::Variable);
                 let named = fields.map(|&field| program.specifiers(field)).chain(bases);
                 self.parts.extend(named.flat_map(|range| program.mentions(range)).filter_map(|it| it.symbol()));
+                // The host may be the only one to make an object, so a value that only it can compute is left to it.
+                let values = program.member_initialisers(ty).into_iter();
+                let values = values.filter(|value| self.judge.code(value.range()) == Fitness::Fit);
+                self.pending.extend(values.map(|value| (value, false)));
             }
         }
     }
@@ -250,15 +262,15 @@ impl<'p, 't> Search<'p, 't> {
         }
         for function in self.functions_named.clone() {
             let mut candidates = program.candidates(function);
-            // An overload for a class of which device code holds no value is not the one that is meant.
-            let is_viable = |&candidate: &SymbolId<'t>| {
-                self.parameter_classes(candidate).all(|class| self.reach.types.contains(&class))
-            };
-            candidates.retain(is_viable);
+            candidates.retain(|&candidate| self.is_viable(candidate));
             if candidates.is_empty() {
                 candidates = program.symbols.overloads(function);
             }
             self.take_best(candidates, Fitness::Doubtful);
+        }
+        let found = self.found_by_arguments.iter().copied().filter(|&it| self.is_viable(it) && self.is_associated(it));
+        for (_, overloads) in &found.collect_vec().into_iter().chunk_by(|&it| &program.symbols[it].name) {
+            self.take_best(overloads.collect(), Fitness::Doubtful);
         }
         for name in self.members_named.clone() {
             let mut members = program.members_named(name);
@@ -276,6 +288,18 @@ impl<'p, 't> Search<'p, 't> {
         for function in self.reach.functions.keys().copied().collect::<Vec<_>>() {
             self.overriders(function).into_iter().for_each(|other| self.take_best(vec![other], Fitness::Fit));
         }
+    }
+
+    /// An overload for a class of which device code holds no value is not the one that is meant.
+    fn is_viable(&self, function: SymbolId<'t>) -> bool {
+        self.parameter_classes(function).all(|class| self.reach.types.contains(&class))
+    }
+
+    /// Whether device code holds a type of the function's namespace.
+    fn is_associated(&self, function: SymbolId<'t>) -> bool {
+        let symbols = &self.program.symbols;
+        let homes = self.reach.types.iter().flat_map(|&ty| symbols.outwards(symbols[ty].scope));
+        homes.into_iter().any(|home| home == symbols[function].scope)
     }
 
     fn overriders(&self, function: SymbolId<'t>) -> Vec<SymbolId<'t>> {
@@ -307,6 +331,8 @@ impl<'p, 't> Search<'p, 't> {
         is_used
             && match program.class_of(id) {
                 Some(class) => self.reach.types.contains(&class),
+                // One whose operands are all template parameters is found through their namespace.
+                None if function.is_template() && self.parameter_classes(id).next().is_none() => self.is_associated(id),
                 None => self.parameter_classes(id).any(|class| self.reach.types.contains(&class)),
             }
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::mention::Meaning;
 use super::standard;
-use super::uses::{CALL_OPERATOR, Uses, last_name};
+use super::uses::{CALL_OPERATOR, Uses, last_name, operator_called};
 use crate::front::c::Program;
 use crate::front::c::symbols::{CONSTRUCTOR, ScopeKind, SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
@@ -128,6 +128,9 @@ impl<'p, 't> Tracer<'p, 't> {
     }
 
     fn code(&mut self, node: Node<'t>, arrival: Arrival) {
+        for &operator in operator_called(node).map_or(&[][..], |name| self.program.symbols.named(&name)) {
+            self.follow(Lead::Symbol(operator), Arrival::Types);
+        }
         match node.kind() {
             Kind::LambdaExpression => self.found.push((Origin::Lambda(node), arrival)),
             Kind::CallExpression => self.call(node, arrival),
@@ -225,6 +228,11 @@ impl<'p, 't> Tracer<'p, 't> {
         let arrival = if is_only && !chooses { arrival } else { arrival.min(Arrival::Possible) };
         let index = declaration.parent().and_then(|list| list.children().position(|other| other == declaration));
         let count = if declaration.kind() == Kind::VariadicParameterDeclaration { usize::MAX } else { 1 };
+        // A member operator's first operand is its object.
+        let is_member = scope.owner.is_some_and(|function| program.is_member(function));
+        let is_object = |it: &Node| is_member && matches!(it.role(), Some(Field::Left | Field::Argument));
+        let operands = self.uses.operands(name).iter().copied().filter(|operand| !is_object(operand));
+        self.follow_all(operands, arrival.min(Arrival::Possible));
         for list in self.uses.arguments(name) {
             // A pack among the arguments stands for any number of them.
             let pack = list.children().position(|argument| argument.kind() == Kind::ParameterPackExpansion);
@@ -244,7 +252,10 @@ impl<'p, 't> Tracer<'p, 't> {
             let explicit = self.uses.template_arguments(name).iter().flat_map(|list| list.children());
             explicit.for_each(|argument| self.follow(Lead::Argument(argument), arrival.min(Arrival::Possible)));
             if program.symbols[id].kind == SymbolKind::TypeParameter {
-                self.follow_all(self.uses.arguments(name).iter().copied(), Arrival::Types);
+                self.follow_all(
+                    self.uses.arguments(name).iter().chain(self.uses.operands(name)).copied(),
+                    Arrival::Types,
+                );
             }
         }
     }

@@ -88,39 +88,4 @@ impl<'t> Lowering<'t> {
     pub(super) fn holds_directives(&self, node: Node<'t>) -> bool {
         self.program.directives.range(node.range()).next().is_some()
     }
-
-    /// How a kernel, which stands outside the function and its class, declares a type of theirs or one of its values.
-    pub(super) fn stand_in(&mut self, id: SymbolId<'t>, region: Node<'t>) -> Option<String> {
-        if let Some(hoisted) = self.stand_ins.get(&id) {
-            return Some(format!("{hoisted};"));
-        }
-        let symbol = &self.symbols[id];
-        let class = self.program.class_around(region).filter(|_| !self.is_c())?;
-        if id == class {
-            self.owner(region.position());
-        }
-        let defines = symbol.declaration.field(Field::Type).is_some_and(|ty| ty.field(Field::Body).is_some());
-        let is_type = symbol.kind.is_tag() && !symbol.is_template() || symbol.kind == SymbolKind::Alias && defines;
-        let is_member = self.symbols.member(class, &symbol.name) == Some(id) && id != class;
-        let owner = (is_member && (is_type || symbol.kind == SymbolKind::Enumerator))
-            .then(|| self.owner(region.position()))??;
-        let name = &symbol.name;
-        Some(if is_type {
-            format!("using {name} = typename {owner}::{name};")
-        } else {
-            format!("constexpr auto {name} = {owner}::{name};")
-        })
-    }
-
-    /// How the kernel of the region at `position` names the class that the region is in. Above that class, it can do
-    /// so only through a template parameter.
-    pub(super) fn owner(&mut self, position: usize) -> Option<String> {
-        let node = self.program.tree.root().innermost(position);
-        let class = self.program.class_around(node)?;
-        if !node.ancestors().any(|outer| outer == self.symbols[class].declaration) {
-            return Some(self.class_spelling(class, position));
-        }
-        self.context.owner = Some(class);
-        Some(self.symbols[class].name.clone())
-    }
 }

@@ -3,6 +3,7 @@
 use super::expr::forget_text;
 use super::{Code, Context, Lowering, typing};
 use crate::directive::{self, Declared, Directive, Scope};
+use crate::front::c::cxx::Static;
 use crate::front::c::directives::Found;
 use crate::front::c::symbols::SymbolKind;
 use crate::front::c::syntax::{Field, Kind, Masks, Node, Tree};
@@ -186,11 +187,11 @@ impl Scope for DirectiveScope<'_, '_> {
     fn designator(&mut self, text: &str, span: Span) -> Result<Operand, Diagnostic> {
         self.lower(text, span, |lowering, node| {
             let is_name = matches!(node.kind(), Kind::Identifier | Kind::QualifiedIdentifier);
-            match lowering
-                .symbols
-                .resolve(node)
-                .filter(|&id| is_name && lowering.symbols[id].kind == SymbolKind::Variable)
-            {
+            match lowering.symbols.resolve(node).filter(|&id| {
+                is_name
+                    && lowering.program.static_named(node) != Some(Static::Variable)
+                    && lowering.symbols[id].kind == SymbolKind::Variable
+            }) {
                 Some(variable) => lowering.variable_use(variable, node),
                 None => lowering.expr(node),
             }

@@ -72,6 +72,9 @@ impl<'t> Lowering<'t> {
             || self.context.repeated.contains(&id)
             || (is_inside || self.context.code != Code::Region) && symbol.declaration.specifies("constexpr");
         let value = stays_constant.then(|| self.constant(id))??.as_integer();
+        if self.may_be_specialised(id, name) {
+            return Some(Expr::literal(self.reference_to(id, name)));
+        }
         let ty = typing::value_type(&self.symbol_type(id));
         let is_nameable = self.context.code != Code::Host
             || self.symbols.scope_kind(id) == ScopeKind::Namespace && !name.is_in_directive();

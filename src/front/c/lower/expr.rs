@@ -48,6 +48,7 @@ impl<'t> Lowering<'t> {
         let changes = self.changes;
         let mut expr = self
             .unpacking(node)
+            .or_else(|| self.static_use(node))
             .or_else(|| self.structure(node))
             .unwrap_or_else(|| self.opaque(node, Effect::Writes, Type::Unknown));
         let is_macro_call = node.tokens().iter().all(|token| token.expanded && token.span == node.span());

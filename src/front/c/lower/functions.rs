@@ -80,7 +80,7 @@ fn is_operator(name: &str) -> bool {
 }
 
 /// Without any default value.
-fn parameter_declaration(parameter: Node) -> String {
+pub(super) fn parameter_declaration(parameter: Node) -> String {
     join(parameter.tokens().iter().take_while(|token| !token.is("=")))
 }
 

@@ -24,7 +24,7 @@ impl<'t> Lowering<'t> {
                 let keyword = specifiers.iter().find(|token| token.is("inline") && !token.expanded)?;
                 (!is_linked && keyword.span.file == self.unit.main).then(|| keyword.span.before())
             };
-            let places: Option<Vec<_>> = self.declarations_of(function).map(keyword).collect();
+            let places: Option<Vec<_>> = self.symbols.declarations_of(function).map(keyword).collect();
             self.unit
                 .adaptations
                 .respellings

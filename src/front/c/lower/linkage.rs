@@ -65,12 +65,7 @@ impl<'t> Lowering<'t> {
                 || !is_member && declaration.specifies("static")
         };
         let is_closed = |outer: Node| is_unnamed_namespace(outer) || outer.kind().is_class();
-        self.declarations_of(function).any(says_so) || symbols[function].declaration.ancestors().any(is_closed)
-    }
-
-    pub(super) fn declarations_of(&self, function: SymbolId<'t>) -> impl Iterator<Item = SymbolId<'t>> {
-        let symbols = self.symbols;
-        symbols.redeclarations(function).into_iter().filter(move |&it| symbols.function_definition(it) == function)
+        self.symbols.declarations_of(function).any(says_so) || symbols[function].declaration.ancestors().any(is_closed)
     }
 
     fn link_symbol(&self, function: SymbolId<'t>) -> String {
@@ -80,7 +75,7 @@ impl<'t> Lowering<'t> {
             block.is_some_and(|block| block.tokens().get(1).is_some_and(|language| language.is("\"C\"")))
         };
         let is_free = self.symbols.scope_kind(function) != ScopeKind::Class;
-        if self.is_c() || is_free && self.declarations_of(function).any(has_c_linkage) {
+        if self.is_c() || is_free && self.symbols.declarations_of(function).any(has_c_linkage) {
             self.symbols[function].name.clone()
         } else {
             self.symbols.qualified_name(function)

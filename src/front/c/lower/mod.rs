@@ -7,6 +7,7 @@ mod clauses;
 mod comments;
 mod constants;
 mod declarations;
+mod deduction;
 mod dispatch;
 mod expr;
 mod functions;
@@ -18,14 +19,17 @@ mod linkage;
 mod literals;
 mod locals;
 mod loops;
+mod owners;
 mod packs;
 mod prelude;
 mod records;
 mod routines;
 mod sites;
 mod sizes;
+mod statics;
 mod stmt;
 mod text;
+mod type_queries;
 mod types;
 mod typing;
 mod variables;
@@ -69,6 +73,8 @@ pub(super) struct Lowering<'t> {
     unspellable: HashSet<String>,
     /// A member has one variable for each function that uses it.
     variables: IndexMap<(SymbolId<'t>, Option<SymbolId<'t>>), VariableId>,
+    /// Static members of templates, by spelling and function.
+    statics: HashMap<(String, Option<SymbolId<'t>>), VariableId>,
     /// `this`, by function and by whether it is seen from a region.
     objects: HashMap<(SymbolId<'t>, bool), VariableId>,
     routines: HashMap<Node<'t>, RoutineId>,
@@ -110,8 +116,8 @@ struct Context<'t> {
     bindings: Vec<(&'static str, VariableId)>,
     /// How many of the next nested loops a directive governs.
     governed_loops: usize,
-    /// The class that the region names, and that its kernel therefore takes as a template parameter.
-    owner: Option<SymbolId<'t>>,
+    /// The classes that the region names, and that its kernel therefore takes as template parameters.
+    owners: IndexSet<SymbolId<'t>>,
 }
 
 impl<'t> Lowering<'t> {
@@ -140,6 +146,7 @@ impl<'t> Lowering<'t> {
             marks,
             reductions,
             declared,
+            statics: HashMap::new(),
             variants: IndexMap::new(),
             stand_ins: HashMap::new(),
             attached: HashMap::new(),

@@ -31,8 +31,9 @@ impl<'t> Lowering<'t> {
                 if let Some(text) = self.stand_in(id, region) {
                     self.context.repeated.insert(id);
                     stand_ins.insert(self.symbols[id].position, text);
-                } else if let Some(declaration) =
-                    self.repeated_declaration(id, region, node != region || needs_constant(name))
+                } else if !self.may_be_specialised(id, name)
+                    && let Some(declaration) =
+                        self.repeated_declaration(id, region, node != region || needs_constant(name))
                     && declarations.insert(declaration.range().start, declaration).is_none()
                 {
                     let declared = declaration.descendants().filter_map(|part| self.symbols.declared_by(part));

@@ -65,14 +65,16 @@ impl<'t> Lowering<'t> {
                 self.remark_on_conditionals(statement);
                 let moved_to = self.outermost_declaration(position).map(|declaration| declaration.range().start);
                 let context = Context { code: Code::Region, body: Some(statement), moved_to, ..Context::default() };
-                let owner;
-                (prelude, body, owner) = self.within(context, |lowering| {
+                let owners;
+                (prelude, body, owners) = self.within(context, |lowering| {
                     lowering.check_packs(statement);
-                    (lowering.prelude(statement), lowering.governed(constructs, found, node), lowering.context.owner)
+                    lowering.check_qualified_owners(statement);
+                    let (prelude, body) = (lowering.prelude(statement), lowering.governed(constructs, found, node));
+                    (prelude, body, std::mem::take(&mut lowering.context.owners))
                 });
-                if let Some((class, function)) = owner.zip(function.as_mut()) {
-                    let name = &self.symbols[class].name;
-                    function.template_parameters.insert(0, (format!("class {name}"), name.clone()));
+                if let Some(function) = &mut function {
+                    let parameters = owners.into_iter().map(|class| self.owner_parameter(class, statement));
+                    function.template_parameters.splice(..0, parameters);
                 }
                 self.apply_default_mappers(position, found.line.quote.span, &mut directive, &body);
             }

@@ -169,6 +169,7 @@ impl<'t> Lowering<'t> {
         let is_part = name.parent().is_some_and(|parent| parent.kind() == Kind::QualifiedIdentifier);
         let is_name = match name.kind() {
             Kind::This => return true,
+            _ if !self.is_c() && self.program.static_named(name).is_some() => return true,
             Kind::Identifier | Kind::QualifiedIdentifier => !is_part && name.role() != Some(Field::Member),
             Kind::NumberLiteral => name.tokens().iter().any(Token::is_name),
             _ => false,
@@ -184,7 +185,9 @@ impl<'t> Lowering<'t> {
 
     /// What C++ has in place of a node of C that it does not share.
     fn respelling(&mut self, node: Node<'t>) -> Option<Replacement> {
-        if !self.is_c() {
+        if let Some(text) = self.query_spelling(node) {
+            return Some((node.range(), Part::Text(text)));
+        } else if !self.is_c() {
             return None;
         }
         let text = match node.kind() {
@@ -282,7 +285,7 @@ impl<'t> Lowering<'t> {
             && !Path::new(name.tokens()).is_qualified();
         let text = match () {
             _ if self.is_c() => self.device_name(symbol),
-            _ if loses_class && let Some(owner) = self.owner(name.position()) => {
+            _ if loses_class && let Some(owner) = self.owner_of(symbol, name) => {
                 let keyword = if Path::new(name.tokens()).has_arguments { "template " } else { "" };
                 format!("{owner}::{keyword}{}", name.text())
             }

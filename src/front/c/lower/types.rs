@@ -4,7 +4,7 @@ use super::{Context, Lowering};
 use crate::front::c::symbols::{Path, ScopeKind, SymbolId, SymbolKind};
 use crate::front::c::syntax::{Field, Kind, Node};
 use crate::ir::{Expr, ExprKind, Type};
-use crate::source::c::{Token, closing};
+use crate::source::c::Token;
 use crate::spelling::listed;
 
 /// How many typedefs of system headers in a row are followed.
@@ -80,7 +80,8 @@ impl<'t> Lowering<'t> {
             SymbolKind::Enum => self.enum_type(id),
             SymbolKind::Enumerator => match self.symbols.declared_by(self.enum_of(id)) {
                 Some(owner) if !self.is_c() && !self.symbols[owner].name.is_empty() => self.symbol_type(owner),
-                _ => Type::INT,
+                // To a template it is of its enumeration's type, and no plain `int`.
+                _ => Type::named("int", Type::INT),
             },
             SymbolKind::Namespace => Type::Unknown,
             SymbolKind::TypeParameter => Type::named(&symbol.name, Type::Unknown),
@@ -110,37 +111,6 @@ impl<'t> Lowering<'t> {
             }
             _ => ty,
         }
-    }
-
-    /// The type of an `auto` variable, as far as its initial value tells.
-    fn deduced_type(&mut self, id: SymbolId<'t>) -> Type {
-        let symbol = &self.symbols[id];
-        let is_binding = symbol
-            .declarator
-            .and_then(Node::parent)
-            .is_some_and(|outer| outer.kind() == Kind::StructuredBindingDeclarator);
-        let value =
-            match symbol.declaration.field(Field::Right).filter(|_| symbol.declaration.kind() == Kind::ForRangeLoop) {
-                _ if is_binding => None,
-                Some(range) => self.evaluate(range).ty.element().cloned(),
-                None => symbol.initialiser().map(|value| self.evaluate(super::initialisers::only_argument(value)).ty),
-            };
-        let has =
-            |kind| symbol.declarator.is_some_and(|outer| outer.declarator_chain().any(|part| part.kind() == kind));
-        let mut meaning = super::typing::value_type(&value.unwrap_or_default());
-        if !has(Kind::ReferenceDeclarator) {
-            meaning = decayed(meaning);
-        }
-        if self.is_c() {
-            return meaning;
-        }
-        if has(Kind::PointerDeclarator) && !meaning.is_pointer() {
-            meaning = pointer_to(Type::Unknown);
-        }
-        let is_const = symbol.declaration.specifies("const") || symbol.declaration.specifies("constexpr");
-        let ty = self.unspellable_type("auto".to_owned(), meaning);
-        let ty = if is_const && !has(Kind::PointerDeclarator) { Type::Const(Box::new(ty)) } else { ty };
-        if has(Kind::ReferenceDeclarator) { Type::Reference(Box::new(ty)) } else { ty }
     }
 
     pub(super) fn unspellable_type(&mut self, spelling: String, meaning: Type) -> Type {
@@ -224,10 +194,8 @@ impl<'t> Lowering<'t> {
     /// The type that a specifier, or a name in an expression, stands for.
     pub(super) fn named_type(&mut self, specifier: Node<'t>) -> Type {
         let tokens = specifier.tokens();
-        if listed("typeof __typeof __typeof__ decltype", specifier.word())
-            && closing(tokens, 1) == Some(tokens.len() - 1)
-        {
-            return self.type_of(specifier);
+        if super::type_queries::is_type_query(specifier) {
+            return self.queried_type(specifier);
         }
         let symbol =
             if specifier.kind().is_tagged() { self.symbols.tag_of(specifier) } else { self.symbols.resolve(specifier) };
@@ -271,14 +239,6 @@ impl<'t> Lowering<'t> {
             }
             _ => meaning,
         }
-    }
-
-    fn type_of(&mut self, specifier: Node<'t>) -> Type {
-        let tokens = specifier.tokens();
-        let operand =
-            self.parse_expression(&crate::source::c::join(&tokens[2..tokens.len() - 1]), specifier.position());
-        let meaning = operand.map_or(Type::Unknown, |operand| self.evaluate(operand).ty);
-        if self.is_c() { meaning } else { self.unspellable_type(specifier.text(), meaning) }
     }
 
     /// What is known of a type that none of the user's files declares.

@@ -50,6 +50,10 @@ impl<'t> Lowering<'t> {
         if self.context.code != Code::Host {
             self.check_variable(id, node);
         }
+        if self.context.code == Code::Region && !self.unit.variables[variable].deduced {
+            let is_outside = self.context.body.is_some_and(|body| !body.range().contains(&self.symbols[id].position));
+            self.unit.variables[variable].deduced = is_outside && self.leads_to_open_class(id, node);
+        }
         let name = &self.unit.variables[variable].name;
         let is_kept = *name == node.text() || *name == Namer::legal(node.word()) && self.printer_may_rename(node);
         self.changes += usize::from(!self.is_in_place() && !is_kept);
@@ -138,11 +142,11 @@ impl<'t> Lowering<'t> {
         };
         let is_shadowed = symbols.named(&variable.name).iter().filter(|&&other| other != member).any(is_shadowing);
         // Another declaration of the class, or of a base, names its template parameters in its own way.
-        let is_far = self.is_in_template(member)
-            && !symbols
-                .outwards(symbols.scope_at(symbols[function].position))
-                .any(|scope| scope == symbols[member].scope);
-        if is_shadowed || is_far {
+        let is_elsewhere =
+            !symbols.outwards(symbols.scope_at(symbols[function].position)).any(|scope| scope == symbols[member].scope);
+        let is_far = is_elsewhere && self.is_in_template(member);
+        // A template does not look into a base that depends on its parameters, nor into the bases of that.
+        if is_shadowed || is_far || is_elsewhere && self.is_in_template(function) {
             variable.host_name = format!("this->{}", variable.name);
         }
         if is_shadowed {

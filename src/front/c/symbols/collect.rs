@@ -69,7 +69,11 @@ impl<'t> Symbols<'t> {
     ) -> SymbolId<'t> {
         let position = name.unwrap_or(declaration).position();
         let path = name.map(|name| Path::new(name.tokens())).unwrap_or_default();
-        let visible = self.qualifying_scope(&path, position).unwrap_or_else(|| self.home(scope, kind));
+        // A friend sees the names of its class, but is no member of it.
+        let is_friend = declaration.parent().is_some_and(|parent| parent.kind() == Kind::FriendDeclaration);
+        let home =
+            if is_friend { self.nearest(scope, |kind| kind == ScopeKind::Namespace) } else { self.home(scope, kind) };
+        let visible = self.qualifying_scope(&path, position).unwrap_or(home);
         let has_linkage = kind == SymbolKind::Function || declaration.specifies("extern");
         let is_elsewhere = has_linkage && self[visible].kind == ScopeKind::Block;
         let scope = if is_elsewhere { self.nearest(visible, |kind| kind == ScopeKind::Namespace) } else { visible };
@@ -107,7 +111,6 @@ impl<'t> Symbols<'t> {
             UsingDeclaration | NamespaceAliasDefinition => return self.using(node, scope),
             TemplateParameterList => return self.template_parameters(node, scope),
             kind if kind.is_tagged() => return self.tagged(node, scope),
-            FriendDeclaration => self.nearest(scope, |kind| kind == ScopeKind::Namespace),
             TemplateDeclaration => self.open(ScopeKind::Template, scope, node),
             LambdaExpression => self.open(ScopeKind::Function, scope, node),
             ParameterList if !is_of_definition(node) => self.open(ScopeKind::Block, scope, node),

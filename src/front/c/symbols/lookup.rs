@@ -140,6 +140,11 @@ impl<'t> Symbols<'t> {
         exact.iter().copied().find(is_defined).or(only).or(exact.first().copied()).unwrap_or(symbol)
     }
 
+    /// The prototypes of a function, with itself.
+    pub fn declarations_of(&self, function: SymbolId<'t>) -> impl Iterator<Item = SymbolId<'t>> {
+        self.redeclarations(function).into_iter().filter(move |&it| self.function_definition(it) == function)
+    }
+
     /// The scope of a namespace, a class or an enumeration, through any aliases.
     pub fn members_of(&self, symbol: SymbolId<'t>) -> Option<ScopeId<'t>> {
         let aliased = |&alias: &SymbolId<'t>| {
