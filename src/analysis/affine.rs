@@ -1,6 +1,6 @@
 //! Subscripts as sums of products, so that `a[j*n+i]`, `a[j][i]` and `a(i,j)` can be compared alike.
 
-use std::collections::HashMap;
+use rpds::RedBlackTreeMap;
 
 use crate::ir::{BinaryOp, Expr, ExprKind, Type, UnaryOp, VariableId};
 
@@ -20,8 +20,8 @@ struct Term {
     factors: Vec<Expr>,
 }
 
-/// Integer variables that have one definition, and what it is.
-pub type Definitions = HashMap<VariableId, Affine>;
+/// Integer variables that have one definition, and what it is. A copy costs nothing.
+pub type Definitions = RedBlackTreeMap<VariableId, Affine>;
 
 impl Term {
     fn is_like(&self, other: &Self) -> bool {
@@ -112,6 +112,10 @@ impl Affine {
             [Term { coefficient, factors }] if factors.is_empty() => Some(*coefficient),
             _ => None,
         }
+    }
+
+    pub fn constant_term(&self) -> i64 {
+        self.terms.iter().find(|term| term.factors.is_empty()).map_or(0, |term| term.coefficient)
     }
 
     /// The sign that it has when every factor is positive, as extents are.

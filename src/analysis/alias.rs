@@ -1,6 +1,6 @@
 //! Whether accesses that start from different variables can meet.
 
-use std::hash::Hash;
+use std::collections::HashMap;
 use std::mem::discriminant;
 
 use super::subscripts::{Selector, Touch};
@@ -79,11 +79,23 @@ impl Facts<'_> {
         }
     }
 
-    /// Touches with one key overlap the same touches of other roots.
-    pub fn overlap_key(&self, touch: &Touch, aliasing: &Aliasing) -> impl Hash + Eq + Clone + use<> {
-        let ty = touch.access.place.map(|place| (discriminant(place.ty.plain()), place.ty.scalar_bytes()));
-        let Access { root, usage, reach, atomic, .. } = touch.access;
-        (root, usage as u8, reach as u8, atomic, ty, self.route(touch, aliasing))
+    /// The few touches that stand for all: any touch overlaps one of these under another root as much as it does any.
+    pub fn overlap_samples<'t, 'a>(
+        &self,
+        touches: impl IntoIterator<Item = &'t Touch<'a>>,
+        aliasing: &Aliasing,
+    ) -> Vec<&'t Touch<'a>> {
+        let mut kinds = HashMap::<_, Vec<_>>::new();
+        let is_new = |touch: &&Touch| {
+            let Access { place, root, usage, reach, atomic, .. } = touch.access;
+            let ty = place.map(|it| (discriminant(it.ty.plain()), it.ty.scalar_bytes(), touch.reads_descriptor()));
+            let roots = kinds.entry((usage as u8, reach as u8, atomic, ty, self.route(touch, aliasing))).or_default();
+            // Of two roots, one differs from that of the touch in question.
+            let is_new = roots.len() < 2 && !roots.contains(&root);
+            roots.extend(is_new.then_some(root));
+            is_new
+        };
+        touches.into_iter().filter(is_new).collect()
     }
 
     fn route(&self, touch: &Touch, aliasing: &Aliasing) -> Option<Route> {

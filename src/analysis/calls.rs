@@ -1,5 +1,7 @@
 //! What each device routine does, as its callers need to know it.
 
+use std::collections::{BTreeSet, HashMap};
+
 use la_arena::ArenaMap;
 
 use super::access::{Access, Reach};
@@ -64,12 +66,24 @@ impl Summary {
 /// Summaries only grow, so repeating until nothing changes settles recursion.
 pub fn summarise(unit: &Unit) -> Summaries {
     let mut summaries: Summaries = unit.routines.iter().map(|(id, _)| (id, Summary::default())).collect();
+    let mut callers = HashMap::<RoutineId, Vec<RoutineId>>::new();
+    for (id, routine) in unit.routines.iter() {
+        let mut add =
+            |expr: &Expr| callees(expr).iter().for_each(|callee| callers.entry(*callee).or_default().push(id));
+        routine.body.iter().flatten().for_each(|stmt| stmt.walk_exprs(&mut add));
+    }
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        for (id, routine) in unit.routines.iter() {
-            let summary = Facts { unit, routines: &summaries }.summary_of(routine);
-            changed |= summary != summaries[id];
-            summaries[id] = summary;
+        // Callers are redone at once, or a chain of calls would take a pass over all routines for each link.
+        let mut pending: BTreeSet<RoutineId> = unit.routines.iter().map(|(id, _)| id).collect();
+        while !pending.is_empty() {
+            for id in std::mem::take(&mut pending) {
+                let summary = Facts { unit, routines: &summaries }.summary_of(&unit.routines[id]);
+                if summary != summaries[id] {
+                    (summaries[id], changed) = (summary, true);
+                    pending.extend(callers.get(&id).into_iter().flatten());
+                }
+            }
         }
     }
     summaries

@@ -1,14 +1,21 @@
 //! Whether a loop's iterations can run in any order.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::ptr;
 
-use super::affine::Affine;
+use itertools::Itertools;
+
 use super::alias::{Aliasing, Overlap};
-use super::subscripts::{Selector, Sweep, Touch, Touches};
-use super::{Facts, Reach, Use, Variables, declared_in, ends_early};
-use crate::ir::{Expr, ExprKind, Layout, Loop, ReductionOperator, Stmt, Storage, Type, VariableId};
+use super::pattern::{Exhausted, Pattern, Tree};
+use super::subscripts::{Sweep, Touch, Touches};
+use super::{Facts, Live, Reach, Use, Variables, declared_in, ends_early};
+use crate::ir::{Expr, ExprKind, Loop, ReductionOperator, Stmt, Storage, Type, VariableId};
 use crate::source::Language;
+
+/// Subscripts with no common form must be compared two at a time. A loop may take this many comparisons, and so many more
+/// for each of its touches.
+const COMPARISONS: usize = 200_000;
+const COMPARISONS_PER_TOUCH: usize = 40;
 
 /// What must be done for the iterations to be independent.
 #[derive(Default)]
@@ -36,11 +43,13 @@ pub enum Dependence {
     Memory(Box<Expr>, Box<Expr>),
     /// The same where the two start from different variables.
     Alias(Box<Expr>, Box<Expr>),
+    /// The proof ran out of comparisons at this write.
+    Unproved(Box<Expr>),
 }
 
 impl Facts<'_> {
     /// How the scalars that `body` changes and that are not `own` behave from one iteration to the next.
-    pub fn scalar_conditions(&self, body: &[Stmt], own: &Variables, live_after: &Variables) -> Conditions {
+    pub fn scalar_conditions(&self, body: &[Stmt], own: &Variables, live_after: &Live) -> Conditions {
         let (flow, declared) = (self.flow(body), declared_in(body));
         let accesses = self.accesses(body);
         let changed = accesses
@@ -48,19 +57,16 @@ impl Facts<'_> {
             .filter(|access| !access.atomic && access.usage != Use::Escape)
             .filter_map(|access| access.changed());
         let changed: indexmap::IndexSet<_> = changed.filter(|id| !declared.contains(id) && !own.contains(id)).collect();
+        let in_part = accesses.iter().filter(|access| access.whole().is_none() && access.reach != Reach::Beyond);
+        let used_in_part: Variables = in_part.filter_map(|access| access.root).collect();
+        let mut reductions = self.reductions_in(body);
         let mut conditions = Conditions::default();
-        for id in changed {
-            let ty = &self.unit.variables[id].ty;
-            let is_used_whole = accesses
-                .iter()
-                .all(|access| access.root != Some(id) || access.whole().is_some() || access.reach == Reach::Beyond);
-            if ty.is_array() || !is_used_whole {
-                continue;
-            }
+        for id in changed.into_iter().filter(|id| !self.unit.variables[*id].ty.is_array() && !used_in_part.contains(id))
+        {
             match (flow.reads(id), live_after.contains(&id)) {
                 (false, false) => conditions.private.push(id),
                 (false, true) if flow.set.contains(&id) => conditions.lastprivate.push(id),
-                _ => match self.reduction_of(id, body) {
+                _ => match reductions.remove(&id) {
                     Some(operator) => conditions.reductions.push((id, operator)),
                     None => conditions.carried.push(id),
                 },
@@ -106,8 +112,7 @@ impl Facts<'_> {
                     .is_some_and(|id| self.unit.variables[id].ty.is_pointer() && !touches.varying.contains(&id))
         };
         let shared = touches.all.iter().filter(|it| it.access.usage != Use::Escape && !is_private(it) && !is_fixed(it));
-        let shared = self.without_repeats(shared.collect(), aliasing);
-        self.first_meeting(&shared, &sweep, &touches, aliasing, assumed_absent)
+        self.first_meeting(&shared.collect_vec(), &sweep, &touches, aliasing, assumed_absent)
     }
 
     /// The first write that may meet a touch of another iteration.
@@ -119,149 +124,74 @@ impl Facts<'_> {
         aliasing: &Aliasing,
         assumed_absent: Overlap,
     ) -> Option<Dependence> {
-        for written in shared.iter().filter(|touch| touch.access.usage.writes()) {
+        let writes = shared.iter().filter(|touch| touch.access.usage.writes());
+        let changed: Variables = writes.clone().filter_map(|touch| touch.access.root).collect();
+        let pattern = |touch| Pattern::of(touch, sweep, touches);
+        let numbered = shared.iter().enumerate().filter_map(|(number, touch)| {
+            let root = touch.access.root.filter(|root| changed.contains(root))?;
+            let kind = (root, touch.access.atomic, touch.reads_descriptor(), self.union_members(touch));
+            Some((kind, (number, pattern(touch))))
+        });
+        let trees = numbered.into_group_map().into_iter().filter_map(|(kind, all)| Some((kind.0, Tree::new(all)?)));
+        let trees: HashMap<_, Vec<_>> = trees.sorted_by_key(|(_, tree)| tree.least_number()).into_group_map();
+        let strangers = self.overlap_samples(shared.iter().copied(), aliasing);
+        let mut allowed = COMPARISONS + COMPARISONS_PER_TOUCH * shared.len();
+
+        for written in writes {
             let Some(first) = written.access.place else { return Some(Dependence::Call) };
             let can_meet = |other: &Touch| {
-                !(written.access.atomic && other.access.atomic || first.ty.is_arithmetic() && reads_descriptor(other))
+                !(written.access.atomic && other.access.atomic || first.ty.is_arithmetic() && other.reads_descriptor())
             };
-            for other in shared.iter().filter(|other| can_meet(other)) {
-                let pair = || (Box::new(first.clone()), Box::new(other.access.place.unwrap_or(first).clone()));
-                if other.access.root.is_none() {
-                    let is_global = written.access.root.is_none_or(|root| !self.is_unreachable_from_routines(root));
-                    if is_global {
-                        return Some(Dependence::Call);
-                    }
-                } else if written.access.root != other.access.root {
-                    if self.overlap(written, other, aliasing) > assumed_absent {
-                        return Some(Dependence::Alias(pair().0, pair().1));
-                    }
-                } else if self.may_share_union(written, other) || !are_apart(written, other, sweep, touches) {
-                    return Some(Dependence::Memory(pair().0, pair().1));
+            let is_in_the_way = |other: &Touch| match other.access.root {
+                None => written.access.root.is_none_or(|root| !self.is_unreachable_from_routines(root)),
+                root => root != written.access.root && self.overlap(written, other, aliasing) > assumed_absent,
+            };
+            let stranger = strangers.iter().find(|other| can_meet(other) && is_in_the_way(other));
+            let mut met = Vec::from_iter(stranger.and_then(|it| shared.iter().position(|each| ptr::eq(*each, *it))));
+            let own = pattern(written);
+            for tree in written.access.root.and_then(|root| trees.get(&root)).into_iter().flatten() {
+                let found = match shared[tree.least_number()] {
+                    other if !can_meet(other) => Ok(None),
+                    other if self.may_share_union(written, other) => Ok(Some(tree.least_number())),
+                    _ => tree.first_met(&own, sweep, &mut allowed),
+                };
+                match found {
+                    Ok(number) => met.extend(number),
+                    Err(Exhausted) => return Some(Dependence::Unproved(first.clone().into())),
                 }
             }
+            let Some(other) = met.into_iter().min().map(|number| shared[number].access) else { continue };
+            let (first, second) = (first.clone().into(), other.place.unwrap_or(first).clone().into());
+            return Some(match other.root {
+                None => Dependence::Call,
+                root if root == written.access.root => Dependence::Memory(first, second),
+                _ => Dependence::Alias(first, second),
+            });
         }
         None
     }
 
-    /// Leaves out each touch that can meet only what an earlier one does. Subscripts matter only in what is written.
-    fn without_repeats<'t, 'a>(&self, mut touches: Vec<&'t Touch<'a>>, aliasing: &Aliasing) -> Vec<&'t Touch<'a>> {
-        let written: Variables =
-            touches.iter().filter(|it| it.access.usage.writes()).filter_map(|it| it.access.root).collect();
-        let mut paths: HashMap<_, Vec<&Touch>> = HashMap::new();
-        touches.retain(|&touch| {
-            let is_written = touch.access.root.is_some_and(|root| written.contains(&root));
-            let loops = is_written.then_some(Rc::as_ptr(&touch.loops));
-            let alike = paths.entry((self.overlap_key(touch, aliasing), reads_descriptor(touch), loops)).or_default();
-            let is_new = alike.iter().all(|other| is_written && other.path != touch.path);
-            alike.extend(is_new.then_some(touch));
-            is_new
-        });
-        touches
+    /// Whether the touches name different members of what may be a union.
+    fn may_share_union(&self, first: &Touch, second: &Touch) -> bool {
+        let (ones, others) = (self.union_members(first), self.union_members(second));
+        !ones.is_empty() && !others.is_empty() && ones != others
     }
 
-    /// Whether the touches name different members of what may be a union. In C, every plain struct is a record.
-    fn may_share_union(&self, first: &Touch, second: &Touch) -> bool {
-        let members = |touch: &Touch| {
-            let mut names = Vec::new();
-            for inner in std::iter::successors(touch.access.place, |place| place.operands().first().copied()) {
-                let ExprKind::Member { object, name, arrow } = &inner.kind else { continue };
-                let ty = object.ty.element().filter(|_| *arrow).unwrap_or(&object.ty);
-                let is_spelt_union =
-                    matches!(ty.unqualified(), Type::Named { spelling, .. } if spelling.starts_with("union "));
-                if is_spelt_union || self.unit.language == Language::C && *ty.plain() == Type::Class {
-                    names.push(name.clone());
-                }
-            }
-            names
+    /// The members on its way that may be a union's. In C, every plain struct is a record.
+    fn union_members<'a>(&self, touch: &Touch<'a>) -> Vec<&'a str> {
+        let places = std::iter::successors(touch.access.place, |place| place.operands().first().copied());
+        let member = |place: &'a Expr| {
+            let ExprKind::Member { object, name, arrow } = &place.kind else { return None };
+            let ty = object.ty.element().filter(|_| *arrow).unwrap_or(&object.ty);
+            let is_spelt_union =
+                matches!(ty.unqualified(), Type::Named { spelling, .. } if spelling.starts_with("union "));
+            (is_spelt_union || self.unit.language == Language::C && *ty.plain() == Type::Class).then_some(name.as_str())
         };
-        let (ones, others) = (members(first), members(second));
-        !ones.is_empty() && !others.is_empty() && ones != others
+        places.filter_map(member).collect()
     }
 
     fn is_unreachable_from_routines(&self, variable: VariableId) -> bool {
         let variable = &self.unit.variables[variable];
         variable.unaliased && matches!(variable.storage, Storage::Local | Storage::Parameter)
-    }
-}
-
-/// Whether it only finds the elements of a Fortran array, through a descriptor that no store of a number changes.
-fn reads_descriptor(touch: &Touch) -> bool {
-    let shape = touch.access.place.and_then(|place| place.ty.shape());
-    touch.access.usage == Use::Read && shape.is_some_and(|shape| shape.layout == Layout::Descriptor)
-}
-
-/// Whether two touches with one root never meet in different iterations over `index`.
-fn are_apart(first: &Touch, second: &Touch, sweep: &Sweep, touches: &Touches) -> bool {
-    let index = sweep.index;
-    let is_exact = |touch: &Touch| {
-        !matches!(touch.access.usage, Use::Lend | Use::Show)
-            || touch.path.last().is_some_and(|step| matches!(step.selector, Selector::Member(_)))
-    };
-    if first.access.root.is_some_and(|root| touches.varying.contains(&root)) {
-        return false;
-    }
-    // An address that is passed on reaches the rest of its last dimension.
-    let steps = |touch: &Touch| touch.path.len() - usize::from(!is_exact(touch) && !touch.path.is_empty());
-    let mut same_so_far = true;
-    for (depth, (one, other)) in first.path[..steps(first)].iter().zip(&second.path[..steps(second)]).enumerate() {
-        let leaves_later =
-            [first, second].iter().any(|touch| touch.path[depth + 1..].iter().any(|step| step.follows_pointer));
-        let (parts, is_same) = match (&one.selector, &other.selector) {
-            (Selector::Subscripts(ones), Selector::Subscripts(others)) => (
-                ones.iter().zip(others).any(|(one, other)| differ(one, first, other, second, sweep, touches)),
-                ones == others && ones.iter().all(|form| touches.is_invariant(form) && !form.mentions(index)),
-            ),
-            (one, other) => (one != other, one == other),
-        };
-        if parts && !leaves_later && (same_so_far || !one.follows_pointer) {
-            return true;
-        }
-        same_so_far &= is_same;
-    }
-    false
-}
-
-/// Whether two subscripts are never equal in different iterations.
-fn differ(one: &Affine, first: &Touch, other: &Affine, second: &Touch, sweep: &Sweep, touches: &Touches) -> bool {
-    let index = sweep.index;
-    let parts = |form: &Affine, touch: &Touch| {
-        let (stride, rest) = form.split(index)?;
-        let (least, most) = touch.range_of(&rest)?;
-        let is_fixed = |form: &Affine| touches.is_invariant(form) && !form.mentions(index);
-        (is_fixed(&stride) && is_fixed(&least) && is_fixed(&most)).then_some((stride, least, most))
-    };
-    let (Some((stride, least, most)), Some((other_stride, other_least, other_most))) =
-        (parts(one, first), parts(other, second))
-    else {
-        return false;
-    };
-    let exceeds = |large: &Affine, small: &Affine| large.minus(small).as_constant().is_some_and(|gap| gap > 0);
-    let is_above = |low: (&Affine, &Affine), high: (&Affine, &Affine)| {
-        let over_loop = |(stride, rest): (&Affine, &Affine), direction| {
-            sweep.extreme(&stride.times(&Affine::variable(index)).plus(rest), direction)
-        };
-        over_loop(low, -1).zip(over_loop(high, 1)).is_some_and(|(low, high)| exceeds(&low, &high))
-    };
-    if is_above((&stride, &least), (&other_stride, &other_most))
-        || is_above((&other_stride, &other_least), (&stride, &most))
-    {
-        return true;
-    }
-    if stride != other_stride {
-        return false;
-    }
-    match stride.sign() {
-        Some(0) | None => false,
-        Some(sign) => {
-            let size = stride.scaled(sign);
-            let (ahead, behind) = (most.minus(&other_least), other_most.minus(&least));
-            // One step of the index goes further than the rest of the subscript can make up.
-            let outruns = exceeds(&size, &ahead) && exceeds(&size, &behind);
-            let interleaves = match (size.as_constant(), ahead.as_constant()) {
-                (Some(size), Some(gap)) => least == most && other_least == other_most && gap % size != 0,
-                _ => false,
-            };
-            outruns || interleaves
-        }
     }
 }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::affine::Affine;
-use super::{Access, Facts, Reach, Selector, Sharing, Touch, Touches, Use};
-use crate::ir::{BinaryOp, Expr, ExprKind, Mapping, Stmt, Type, UnaryOp, VariableId};
+use super::{Reach, Selector, Sharing, Touch, Touches, Usage, Use};
+use crate::ir::{BinaryOp, Expr, Mapping, Type, VariableId};
 
 /// Each doubles the length of the launcher's bounds.
 const MOST_OPEN_STRIDES: usize = 3;
@@ -76,44 +76,23 @@ fn bound(mine: &[&Touch], touches: &Touches, end: usize, open: &[Affine], revers
     touches.is_invariant(stride).then(|| Expr::conditional(is_reversed, other, usual))
 }
 
-/// Whether the body does more with a pointer than read and write what it points to.
-pub fn uses_value(id: VariableId, body: &[Stmt], accesses: &[Access]) -> bool {
-    let (mut named, mut followed) = (0, 0);
-    for stmt in body {
-        stmt.walk_exprs(&mut |expr| {
-            named += usize::from(expr.as_variable() == Some(id));
-            let follows = matches!(
-                expr.kind,
-                ExprKind::Index { .. }
-                    | ExprKind::Member { arrow: true, .. }
-                    | ExprKind::Unary(UnaryOp::Dereference, _)
-            );
-            followed += usize::from(follows && expr.operands()[0].as_variable() == Some(id));
-        });
-    }
-    let lets_out =
-        |access: &Access| access.root == Some(id) && matches!(access.usage, Use::Show | Use::Lend | Use::Escape);
-    named > followed || accesses.iter().any(lets_out)
-}
-
-impl Facts<'_> {
+impl Usage<'_> {
     /// A pointer whose target may be absent.
-    pub(super) fn optional_target(&self, id: VariableId, body: &[Stmt], accesses: &[Access]) -> Sharing {
-        Sharing::Pointer { required: false, as_value: uses_value(id, body, accesses) }
+    pub(super) fn optional_target(&self, id: VariableId) -> Sharing {
+        Sharing::Pointer { required: false, as_value: self.uses_value(id) }
     }
 
-    pub(super) fn target(&self, id: VariableId, body: &[Stmt], must_be_present: bool) -> Sharing {
-        let touches = self.touches(body);
-        let is_mine = |touch: &&Touch| touch.access.root == Some(id) && touch.access.reach != Reach::Own;
-        let mine = touches.all.iter().filter(is_mine).collect_vec();
+    pub(super) fn target(&self, id: VariableId, must_be_present: bool) -> Sharing {
+        let touches = self.touches();
+        let mine = self.touches_of(id).filter(|touch| touch.access.reach != Reach::Own).collect_vec();
         let mut open = Vec::new();
         for stride in mine.iter().flat_map(|touch| open_strides(touch)) {
-            if !open.contains(&stride) {
+            if open.len() <= MOST_OPEN_STRIDES && !open.contains(&stride) {
                 open.push(stride);
             }
         }
         let may_copy = !must_be_present && !touches.varying.contains(&id) && open.len() <= MOST_OPEN_STRIDES;
-        let bound = |end| may_copy.then(|| bound(&mine, &touches, end, &open, &[])).flatten().map(Box::new);
+        let bound = |end| may_copy.then(|| bound(&mine, touches, end, &open, &[])).flatten().map(Box::new);
         match bound(0).zip(bound(1)) {
             Some((first, last)) => {
                 let from = mine.iter().any(|touch| touch.access.usage.writes());
@@ -122,7 +101,7 @@ impl Facts<'_> {
             None if mine.iter().any(|touch| !touch.conditional && !touch.path.is_empty()) => {
                 Sharing::Pointer { required: true, as_value: false }
             }
-            None => self.optional_target(id, body, &self.accesses(body)),
+            None => self.optional_target(id),
         }
     }
 }

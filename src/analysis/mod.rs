@@ -10,6 +10,7 @@ mod dependence;
 mod extent;
 mod flow;
 mod footprint;
+mod pattern;
 mod reach;
 mod scope;
 mod sharing;
@@ -18,6 +19,7 @@ mod subscripts;
 mod temporaries;
 pub mod uniformity;
 mod update;
+mod usage;
 
 pub use access::{Access, Reach, Use, is_place};
 pub use affine::{Affine, Definitions, mentions};
@@ -25,8 +27,7 @@ pub use alias::{Aliasing, Overlap};
 pub use calls::{Summaries, Traits, callees, is_gang_loop, library_name, summarise};
 pub use crossings::{Crossing, Crossings};
 pub use dependence::{Conditions, Dependence};
-pub use extent::uses_value;
-pub use flow::Variables;
+pub use flow::{Flow, Live, Variables};
 pub use footprint::Footprint;
 pub use reach::routines_reached;
 pub use scope::{declared_in, ends_early, jumps_out};
@@ -34,6 +35,7 @@ pub use sharing::{Environment, Sharing, results_of};
 pub use stored_pointers::reads_stored_pointers;
 pub use subscripts::{Selector, Step, Sweep, Touch, Touches, definition};
 pub use update::{Accumulation, accumulation, expr_accumulation};
+pub use usage::Usage;
 
 use crate::ir::Unit;
 

@@ -1,5 +1,8 @@
 //! Which variables a piece of code declares, and which it takes from outside; and whether control leaves it.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
 use indexmap::IndexSet;
 
 use super::Facts;
@@ -52,22 +55,29 @@ impl Facts<'_> {
 
 /// Whether a `break`, `continue`, `goto` or `return` may take control out of the statement.
 pub fn jumps_out(stmt: &Stmt) -> bool {
-    fn leaves(stmt: &Stmt, whole: &Stmt, breaks: bool, continues: bool) -> bool {
+    fn leaves(stmt: &Stmt, is_inside: &dyn Fn(&str) -> bool, breaks: bool, continues: bool) -> bool {
         let (breaks, continues) = match &stmt.kind {
             StmtKind::Break => return breaks,
             StmtKind::Continue => return continues,
             StmtKind::Return(_) => return true,
-            StmtKind::Goto(target) => {
-                return !whole.any(&|inner| matches!(&inner.kind, StmtKind::Label(label) if label == target));
-            }
+            StmtKind::Goto(target) => return !is_inside(target),
             StmtKind::Lambda { .. } => return false,
             StmtKind::Loop(_) | StmtKind::While { .. } | StmtKind::Each { .. } => (false, false),
             StmtKind::Switch { .. } => (false, continues),
             _ => (breaks, continues),
         };
-        stmt.parts().1.into_iter().flatten().any(|inner| leaves(inner, whole, breaks, continues))
+        stmt.parts().1.into_iter().flatten().any(|inner| leaves(inner, is_inside, breaks, continues))
     }
-    leaves(stmt, stmt, true, true)
+    let labels = LazyCell::new(|| {
+        let mut labels = HashSet::new();
+        stmt.walk(&mut |inner| {
+            if let StmtKind::Label(label) = &inner.kind {
+                labels.insert(label.as_str());
+            }
+        });
+        labels
+    });
+    leaves(stmt, &|target| labels.contains(target), true, true)
 }
 
 /// Whether anything in a loop's body may end the loop early.

@@ -1,9 +1,9 @@
 //! The data rules: what a region's kernels get for each variable of the host's.
 
-use super::{Access, Facts, Reach, Use, Variables};
+use super::{Access, Facts, Reach, Usage, Use, Variables};
 use crate::ir::{
-    Compute, Construct, DataAction, DataClause, Expr, ExprKind, ImplicitRule, Intent, Mapping, Quote, Reference, Stmt,
-    StmtKind, Storage, Type, UnaryOp, Variable, VariableId, any_expr,
+    Compute, Construct, DataAction, DataClause, Expr, ImplicitRule, Intent, Mapping, Quote, Reference, Stmt, StmtKind,
+    Storage, Type, Variable, VariableId,
 };
 use crate::source::Language;
 
@@ -117,25 +117,11 @@ pub fn results_of(compute: &Compute, quote: &Quote, body: &[Stmt]) -> Variables 
 
 const FOUND: Mapping = Mapping { to: false, from: false, if_present: true, ..Mapping::TO_FROM };
 
-fn takes_address(body: &[Stmt], id: VariableId) -> bool {
-    any_expr(
-        body,
-        |expr| matches!(&expr.kind, ExprKind::Unary(UnaryOp::AddressOf, place) if place.as_variable() == Some(id)),
-    )
-}
-
 impl Facts<'_> {
-    /// `accesses` are those of `body`, and `is_read` tells whether the variable's value on entry may be read there.
-    pub fn sharing(
-        &self,
-        id: VariableId,
-        body: &[Stmt],
-        accesses: &[Access],
-        is_read: bool,
-        around: &Environment,
-    ) -> Sharing {
+    /// `is_read` tells whether the variable's value on entry may be read in the region.
+    pub fn sharing(&self, id: VariableId, usage: &Usage, is_read: bool, around: &Environment) -> Sharing {
         let variable = &self.unit.variables[id];
-        let mine = || accesses.iter().filter(move |access| access.root == Some(id));
+        let mine = || usage.of(id);
         let is_changed = mine().any(|access| access.changed().is_some());
         let narrowed =
             |mapping: Mapping| Mapping { from: mapping.from && is_changed && !variable.ty.is_const(), ..mapping };
@@ -179,8 +165,8 @@ impl Facts<'_> {
                     _ if maps_itself && is_changed => Sharing::Mapped(narrowed(mapping.unwrap_or(FOUND))),
                     _ if variable.host_name == "this" => self.object_of_members(mine()),
                     ImplicitRule::Firstprivate if !is_named => Sharing::Value,
-                    ImplicitRule::Target { must_be_present } if !is_named => self.target(id, body, must_be_present),
-                    _ => self.optional_target(id, body, accesses),
+                    ImplicitRule::Target { must_be_present } if !is_named => usage.target(id, must_be_present),
+                    _ => usage.optional_target(id),
                 }
             }
             _ if !variable.ty.is_arithmetic() || may_be_null => match mapping {
@@ -188,7 +174,7 @@ impl Facts<'_> {
                 None if around.rule_for(variable) == ImplicitRule::Firstprivate => self.firstprivate(variable, None),
                 None => Sharing::Mapped(narrowed(Mapping::TO_FROM)),
             },
-            _ => self.scalar(id, body, accesses, is_read, around, mapping.map(narrowed)),
+            _ => self.scalar(id, usage, is_read, around, mapping.map(narrowed)),
         }
     }
 
@@ -196,41 +182,33 @@ impl Facts<'_> {
     fn scalar(
         &self,
         id: VariableId,
-        body: &[Stmt],
-        accesses: &[Access],
+        usage: &Usage,
         is_read: bool,
         around: &Environment,
         mapping: Option<Mapping>,
     ) -> Sharing {
         let variable = &self.unit.variables[id];
-        let mine = || accesses.iter().filter(move |access| access.root == Some(id));
+        let mine = || usage.of(id);
         let is_changed = mine().any(|access| access.changed().is_some());
         let is_kept = around.clause_for(id).is_some()
             || variable.declared_on_device
             || around.results.contains(&id)
-            || !is_changed && takes_address(body, id);
+            || !is_changed && usage.takes_address(id);
         let is_constant = variable.ty.is_const() && !variable.ty.is_reference() && variable.intent == Intent::Unstated;
         let is_lent = mine().any(|access| access.usage == Use::Borrow);
         let is_only_index = mine().all(|access| access.changed().is_none() || access.place.is_none());
-        let is_dead = variable.unread_by_host || is_only_index && self.is_private_index(id, body);
+        // Fortran makes every index private. In C that goes for the loops under a `loop` directive, as in other compilers.
+        let is_private_index = || self.unit.language == Language::Fortran || usage.is_directed_index(id);
+        let is_dead = variable.unread_by_host || is_only_index && is_private_index();
         match mapping {
             _ if is_constant => Sharing::Value,
             Some(mapping) if is_kept => Sharing::Mapped(mapping),
             Some(mapping) if !is_changed && mapping.to && !mapping.present => Sharing::Current,
-            _ if is_changed && is_read && (is_dead || is_lent) && self.is_temporary(id, body) => Sharing::Value,
+            _ if is_changed && is_read && (is_dead || is_lent) && usage.is_temporary(id) => Sharing::Value,
             Some(mapping) if is_read || !is_changed || !is_dead => Sharing::Mapped(mapping),
             _ if is_changed && !is_read => Sharing::Private,
             _ => Sharing::Value,
         }
-    }
-
-    /// Fortran makes every index private. In C that goes for the loops under a `loop` directive, as in other compilers.
-    fn is_private_index(&self, id: VariableId, body: &[Stmt]) -> bool {
-        let is_over_it = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Loop(counted) if counted.index == id);
-        let holds_one = |stmt: &Stmt| {
-            matches!(&stmt.kind, StmtKind::Construct { quote, .. } if !quote.text.is_empty()) && stmt.any(&is_over_it)
-        };
-        self.unit.language == Language::Fortran || body.iter().any(|stmt| stmt.any(&holds_one))
     }
 
     fn firstprivate(&self, variable: &Variable, reference: Option<&Reference>) -> Sharing {

@@ -1,5 +1,6 @@
 //! The places that a loop body touches, as affine paths with the loops that surround each.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -7,7 +8,7 @@ use itertools::Itertools;
 use super::access::{Access, Reach, is_place, step_reach};
 use super::affine::{Affine, Definitions};
 use super::{Facts, Use, Variables, declared_in};
-use crate::ir::{BinaryOp, Callee, Construct, Effect, Expr, ExprKind, Loop, Stmt, StmtKind, Type, VariableId};
+use crate::ir::{BinaryOp, Callee, Construct, Effect, Expr, ExprKind, Layout, Loop, Stmt, StmtKind, Type, VariableId};
 
 #[derive(Clone, Debug)]
 pub struct Touch<'a> {
@@ -19,7 +20,7 @@ pub struct Touch<'a> {
     /// Some iteration of those loops may pass it by.
     pub conditional: bool,
     /// The variables that have one definition here.
-    pub definitions: Rc<Definitions>,
+    pub definitions: Definitions,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -78,6 +79,12 @@ impl Touch<'_> {
         })
     }
 
+    /// Whether it only finds the elements of a Fortran array, through a descriptor that no store of a number changes.
+    pub fn reads_descriptor(&self) -> bool {
+        let shape = self.access.place.and_then(|place| place.ty.shape());
+        self.access.usage == Use::Read && shape.is_some_and(|shape| shape.layout == Layout::Descriptor)
+    }
+
     /// Every subscript of the last array on the path, the fastest first.
     pub fn subscripts(&self) -> Vec<&Affine> {
         let steps = self.path.iter().rev().skip_while(|step| matches!(step.selector, Selector::Member(_)));
@@ -92,8 +99,8 @@ pub struct Touches<'a> {
     pub all: Vec<Touch<'a>>,
     /// Variables that the body declares or may change.
     pub varying: Variables,
-    /// The places that it may change.
-    written: Vec<&'a Expr>,
+    /// The places that it may change, by their roots.
+    written: HashMap<Option<VariableId>, Places>,
 }
 
 impl Touches<'_> {
@@ -118,9 +125,13 @@ impl Touches<'_> {
             | ExprKind::Builtin(..)
             | ExprKind::Opaque { effect: Effect::Writes, .. } => false,
             ExprKind::Unary(op, _) if op.step().is_some() => false,
-            _ if is_place(expr) && self.written.iter().any(|written| may_overlap(written, expr)) => false,
+            _ if is_place(expr) && self.may_change(expr) => false,
             _ => expr.operands().into_iter().all(|operand| self.is_invariant_expr(operand)),
         }
+    }
+
+    fn may_change(&self, place: &Expr) -> bool {
+        self.written.get(&place.root()).is_some_and(|places| places.may_overlap(&members_of(place)))
     }
 }
 
@@ -134,7 +145,7 @@ struct Walker<'u, 'a> {
 #[derive(Clone, Default)]
 struct Surroundings {
     loops: Rc<Vec<Sweep>>,
-    definitions: Rc<Definitions>,
+    definitions: Definitions,
     conditional: bool,
     atomic: bool,
 }
@@ -155,8 +166,10 @@ impl Facts<'_> {
         // A part of an aggregate may change while the rest stays as it is.
         let wholly_changed = accesses.iter().filter(|access| access.usage.may_change()).filter_map(Access::whole);
         let varying = wholly_changed.chain(declared_in(body)).collect();
-        let written =
-            accesses.iter().filter(|access| access.usage.may_change()).filter_map(|access| access.place).collect();
+        let mut written = HashMap::<_, Places>::new();
+        for place in accesses.iter().filter(|access| access.usage.may_change()).filter_map(|access| access.place) {
+            written.entry(place.root()).or_default().add(members_of(place));
+        }
         let mut walker = Walker { facts: *self, set_once, touches: Touches { all: Vec::new(), varying, written } };
         walker.list(body, Surroundings::default());
         walker.touches
@@ -167,7 +180,7 @@ impl<'a> Walker<'_, 'a> {
     fn list(&mut self, stmts: &'a [Stmt], mut around: Surroundings) {
         for stmt in stmts {
             if matches!(stmt.kind, StmtKind::Label(_) | StmtKind::Case(_)) {
-                around.definitions = Rc::default();
+                around.definitions = Definitions::new();
             }
             self.stmt(stmt, &around);
             if let Some((variable, value)) = definition(stmt).filter(|(variable, _)| self.set_once.contains(variable)) {
@@ -179,7 +192,7 @@ impl<'a> Walker<'_, 'a> {
                     && !matches!(value.ty.plain(), Type::Float { .. })
                     && form.factors().all(|factor| is_index(factor) || self.touches.is_invariant_expr(factor))
                 {
-                    Rc::make_mut(&mut around.definitions).insert(variable, form);
+                    around.definitions.insert_mut(variable, form);
                 }
             }
             around.conditional |= super::jumps_out(stmt);
@@ -245,10 +258,28 @@ fn path_of(place: &Expr, definitions: &Definitions) -> Vec<Step> {
     path
 }
 
-/// Whether two places start from one variable and do not part at a member.
-fn may_overlap(first: &Expr, second: &Expr) -> bool {
-    let parts_ways =
-        |(one, other): (Step, Step)| matches!(one.selector, Selector::Member(_)) && one.selector != other.selector;
-    let path = |place| path_of(place, &Definitions::new());
-    first.root() == second.root() && !path(first).into_iter().zip(path(second)).any(parts_ways)
+/// Each step of a place: a member's name, or `None` for subscripts.
+fn members_of(place: &Expr) -> Vec<Option<String>> {
+    let name = |step: Step| if let Selector::Member(name) = step.selector { Some(name) } else { None };
+    path_of(place, &Definitions::new()).into_iter().map(name).collect()
+}
+
+/// Places within one variable, as a tree of their steps.
+#[derive(Default)]
+struct Places {
+    is_end: bool,
+    further: HashMap<Option<String>, Self>,
+}
+
+impl Places {
+    fn add(&mut self, steps: Vec<Option<String>>) {
+        steps.into_iter().fold(self, |places, step| places.further.entry(step).or_default()).is_end = true;
+    }
+
+    /// Whether one of them does not part from the steps at a member.
+    fn may_overlap(&self, steps: &[Option<String>]) -> bool {
+        let Some((first, rest)) = steps.split_first() else { return true };
+        let ways = [&None, first].into_iter().dedup();
+        self.is_end || ways.filter_map(|step| self.further.get(step)).any(|places| places.may_overlap(rest))
+    }
 }

@@ -14,13 +14,8 @@ fn is_asserted(stmt: &Stmt) -> bool {
 }
 
 impl Facts<'_> {
-    /// Whether the scalar is read only in loops that are said to be independent, each of which sets it and then reads it.
-    /// Every thread may then keep a copy of its own.
-    pub fn is_temporary(&self, id: VariableId, stmts: &[Stmt]) -> bool {
-        self.unit.variables[id].ty.is_arithmetic() && !self.lasting_in(stmts).contains(&id)
-    }
-
-    /// The variables that the statements use in any other way.
+    /// The variables that the statements use otherwise than in loops that are said to be independent, each of which sets
+    /// them and then reads them.
     pub fn lasting_in(&self, stmts: &[Stmt]) -> Variables {
         let mut lasting = Variables::new();
         stmts.iter().for_each(|stmt| self.add_lasting(stmt, None, &mut lasting));

@@ -1,7 +1,9 @@
 //! Statements of the form `x = x op value`: the stuff of reductions and atomics.
 
+use std::collections::HashMap;
+
 use super::affine::mentions;
-use super::{Facts, Use, library_name};
+use super::{Access, Facts, Use, Variables, library_name};
 use crate::ir::{
     BinaryOp, Construct, Expr, ExprKind, ReductionOperator, Stmt, StmtKind, Type, UnaryOp, VariableId, any_expr,
 };
@@ -124,46 +126,68 @@ pub fn accumulation(stmt: &Stmt) -> Option<Accumulation<'_>> {
     }
 }
 
-impl Facts<'_> {
-    /// The operator, where all that the statements do with a scalar is to accumulate into it with one.
-    pub fn reduction_of(&self, variable: VariableId, stmts: &[Stmt]) -> Option<ReductionOperator> {
-        let mut operators = Vec::new();
-        let only_accumulates = stmts.iter().all(|stmt| self.accumulates(variable, stmt, &mut operators));
-        let first = operators.pop().filter(|_| only_accumulates)?;
-        operators.iter().all(|other| other.class() == first.class()).then_some(first)
+/// The search for variables that are only accumulated into.
+#[derive(Default)]
+struct Tally {
+    /// The latest operator of each.
+    operators: HashMap<VariableId, ReductionOperator>,
+    /// Used in some other way, or with operators of two classes.
+    spoilt: Variables,
+    /// Those whose uses a statement around the one in hand has accounted for.
+    settled: Variables,
+}
+
+impl Tally {
+    fn spoil(&mut self, accesses: Vec<Access>) {
+        self.spoilt.extend(accesses.iter().filter_map(|access| access.root).filter(|id| !self.settled.contains(id)));
     }
 
-    fn accumulates(&self, variable: VariableId, stmt: &Stmt, operators: &mut Vec<ReductionOperator>) -> bool {
-        let whole = std::slice::from_ref(stmt);
-        let is_variable = |root: Option<VariableId>| root == Some(variable);
-        if let Some(found) = accumulation(stmt).filter(|found| is_variable(found.target.as_variable())) {
-            let reads = self
-                .accesses(whole)
-                .iter()
-                .filter(|access| is_variable(access.root) && access.usage != Use::Write)
-                .count();
-            let is_separate = found.value.as_ref().map_or(reads == 1, |value| !mentions(value, variable));
-            // Rounding to an integer at each step makes the order matter.
-            let truncates = any_expr([stmt], |expr| rounds_into(expr, found.target));
-            let is_associative = !truncates && !narrows(&found);
-            operators.push(found.operator);
-            return is_separate && is_associative;
+    /// Tells whether the variable was still open.
+    fn settle(&mut self, id: VariableId, operator: &ReductionOperator, is_sound: bool) -> bool {
+        let is_open = self.settled.insert(id);
+        if is_open {
+            let earlier = self.operators.insert(id, operator.clone());
+            let is_mixed = earlier.is_some_and(|earlier| earlier.class() != operator.class());
+            self.spoilt.extend((is_mixed || !is_sound).then_some(id));
         }
-        match stmt.construct() {
-            Some(Construct::Atomic(_) | Construct::Critical { .. }) => {
-                return !self.accesses(whole).iter().any(|access| is_variable(access.root));
-            }
-            Some(construct) => {
-                let mut clauses = construct.privates().into_iter().flat_map(|privates| &privates.reductions);
-                if let Some(clause) = clauses.find(|clause| is_variable(clause.reference.variable())) {
-                    operators.push(clause.operator.clone());
-                    return true;
-                }
-            }
-            None => {}
+        is_open
+    }
+}
+
+impl Facts<'_> {
+    /// Each scalar with which the statements do nothing but accumulate, and the one operator that they do it with.
+    pub fn reductions_in(&self, stmts: &[Stmt]) -> HashMap<VariableId, ReductionOperator> {
+        let mut tally = Tally::default();
+        stmts.iter().for_each(|stmt| self.tally(stmt, &mut tally));
+        tally.operators.retain(|id, _| !tally.spoilt.contains(id));
+        tally.operators
+    }
+
+    fn tally(&self, stmt: &Stmt, tally: &mut Tally) {
+        if let Some(Construct::Atomic(_) | Construct::Critical { .. }) = stmt.construct() {
+            return tally.spoil(self.accesses(std::slice::from_ref(stmt)));
         }
-        !self.own_accesses(stmt).iter().any(|access| is_variable(access.root))
-            && stmt.parts().1.into_iter().flatten().all(|inner| self.accumulates(variable, inner, operators))
+        let found = accumulation(stmt);
+        let own = found.iter().filter_map(|found| {
+            let id = found.target.as_variable()?;
+            Some((id, &found.operator, self.may_be_reordered(stmt, id, found)))
+        });
+        let clauses = stmt.construct().and_then(Construct::privates).into_iter().flat_map(|it| &it.reductions);
+        let listed = clauses.filter_map(|clause| Some((clause.reference.variable()?, &clause.operator, true)));
+        let settled: Vec<_> =
+            own.chain(listed).filter(|&(id, operator, is_sound)| tally.settle(id, operator, is_sound)).collect();
+        tally.spoil(self.own_accesses(stmt));
+        stmt.parts().1.into_iter().flatten().for_each(|inner| self.tally(inner, tally));
+        settled.iter().for_each(|(id, ..)| _ = tally.settled.remove(id));
+    }
+
+    fn may_be_reordered(&self, stmt: &Stmt, variable: VariableId, found: &Accumulation) -> bool {
+        let accesses = self.accesses(std::slice::from_ref(stmt));
+        let reads = accesses.iter().filter(|it| it.root == Some(variable) && it.usage != Use::Write).count();
+        let is_separate = found.value.as_ref().map_or(reads == 1, |value| !mentions(value, variable));
+        // Rounding to an integer at each step makes the order matter.
+        let truncates = any_expr([stmt], |expr| rounds_into(expr, found.target));
+        is_separate && !truncates && !narrows(found)
     }
 }
 

@@ -243,13 +243,8 @@ impl Planner<'_> {
             .into_iter()
             .filter(|id| !own.contains(id) && region.sharing.contains_key(id))
             .collect();
-        let (mut arguments, mut opening) = (Vec::new(), Vec::new());
-        for id in self.in_declaration_order(captured.clone()) {
-            let first = kernel.parameters.len();
-            self.pass(region, launcher, id, restricted.contains(&id), (&mut kernel, &mut body))
-                .add_to(&mut arguments, &mut opening);
-            self.widen_loads(launcher, id, &mut kernel, first);
-        }
+        let in_order = self.in_declaration_order(captured.clone());
+        let (arguments, mut opening) = self.pass_all(region, launcher, &in_order, restricted, (&mut kernel, &mut body));
         let (launch, bounds) = self.launch(region, launcher, &mut kernel, arguments, line, extra);
         kernel.launch_bounds = bounds;
         let uniform: Vec<VariableId> =

@@ -1,5 +1,7 @@
 //! The device code of a routine.
 
+use std::collections::HashMap;
+
 use super::Planner;
 use super::build::{auto, pure};
 use super::frame::Frame;
@@ -61,8 +63,9 @@ impl Planner<'_> {
         self.remark_on_windows(&windows);
         self.routine_scratch.insert(id, std::mem::take(&mut self.frame.scratch));
         self.drop_unused(&mut body);
-        let bindings: Vec<Stmt> =
-            globals.into_iter().filter_map(|global| self.bind_global(global, &mut body)).collect();
+        let mut references = HashMap::new();
+        let bindings = globals.into_iter().filter_map(|global| self.bind_global(global, &mut references)).collect();
+        self.rename_each(&mut body, &|id| references.get(&id).copied());
         let mut body = [bindings, body].concat();
         if level.is_some() {
             self.check_barriers(&body, &routine.parameters, routine.span);
@@ -94,8 +97,8 @@ impl Planner<'_> {
         registers
     }
 
-    /// Gives a global's name to its device copy.
-    fn bind_global(&mut self, id: VariableId, body: &mut [Stmt]) -> Option<Stmt> {
+    /// Gives a global's name to its device copy, and notes any reference that the body must name in its place.
+    fn bind_global(&mut self, id: VariableId, references: &mut HashMap<VariableId, VariableId>) -> Option<Stmt> {
         let variable = self.unit.variables[id].clone();
         let Storage::Global { key } = variable.storage else { return None };
         let pointer = self
@@ -111,7 +114,9 @@ impl Planner<'_> {
             }
             _ => {
                 let object = pure(format!("pl::global<{}>", self.printer().ty(&ty)), [Expr::literal(pointer)]);
-                self.rebind(id, body, auto(), object)
+                let own = self.shadow(id, Type::Unknown);
+                references.insert(id, own);
+                self.bound_to(own, auto(), object)
             }
         })
     }

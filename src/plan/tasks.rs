@@ -2,7 +2,7 @@
 
 use super::Planner;
 use super::host::is_deferred;
-use crate::analysis::{Variables, declared_in, uses_value};
+use crate::analysis::{Variables, declared_in};
 use crate::ir::{Construct, Reference, Site, Stmt, StmtKind};
 
 impl Planner<'_> {
@@ -13,10 +13,10 @@ impl Planner<'_> {
         if !self.unit.sites.iter().any(is_loose) {
             return Variables::new();
         }
-        let accesses = self.facts().accesses(body);
-        let changes = |id| accesses.iter().any(|access| access.root == Some(id) && access.usage.may_change());
+        let usage = self.facts().usage(body);
+        let changes = |id| usage.of(id).any(|access| access.usage.may_change());
         // A pointer that is copied may be written through under its new name.
-        let is_followed = |id| !self.ty(id).is_pointer() || !uses_value(id, body, &accesses);
+        let is_followed = |id| !self.ty(id).is_pointer() || !usage.uses_value(id);
         self.facts().free_in(body).into_iter().filter(|&id| !changes(id) && is_followed(id)).collect()
     }
 

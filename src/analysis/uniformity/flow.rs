@@ -71,16 +71,20 @@ impl<'a> Flow<'a> {
         labels.iter().filter_map(|label| self.positions[label.0]).collect()
     }
 
-    /// The first step after the branch at `branch` that no jump from the steps between them passes.
-    pub fn reunion(&self, branch: usize) -> Reunion {
-        let mut reunion = Reunion { position: branch + 1, after_returns: false };
-        let mut position = branch;
-        while position < reunion.position {
-            reunion.position = self.targets(position).into_iter().fold(reunion.position, usize::max);
-            reunion.after_returns |= matches!(self.steps[position], Step::Return(_));
-            position += 1;
+    /// For each step, the first after it that no jump from it or from the steps between them passes.
+    pub fn reunions(&self) -> Vec<Reunion> {
+        let mut reunions = vec![Reunion { position: 0, after_returns: false }; self.steps.len()];
+        for (at, step) in self.steps.iter().enumerate().rev() {
+            let mut position = self.targets(at).into_iter().fold(at + 1, usize::max);
+            let (mut next, mut after_returns) = (at + 1, matches!(step, Step::Return(_)));
+            while next < position {
+                after_returns |= reunions[next].after_returns;
+                next = reunions[next].position;
+                position = position.max(next);
+            }
+            reunions[at] = Reunion { position, after_returns };
         }
-        reunion
+        reunions
     }
 
     fn label(&mut self) -> Label {

@@ -4,6 +4,7 @@ mod flow;
 mod hand_written;
 mod memory;
 mod solver;
+mod state;
 mod values;
 
 use itertools::Itertools;

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use rpds::RedBlackTreeMap;
-
 use super::flow::{Flow, Reunion, Step};
 use super::hand_written::{Reading, Token};
 use super::memory::Memory;
+use super::state::{Parting, State};
 use super::{Agreement, UNIFORM};
+use crate::analysis::Variables;
 use crate::ir::{Expr, Group, RoutineId, Stmt, Unit, VariableId};
 use crate::source::Span;
 
@@ -69,23 +69,6 @@ pub struct Analysis<'a> {
     pub(super) depth: usize,
 }
 
-/// A condition that has sent the threads of some group different ways.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Parting {
-    pub condition: Span,
-    pub agreement: Agreement,
-    /// The step at which they meet again; `None` once the others have returned.
-    pub until: Option<usize>,
-    pub may_return: bool,
-}
-
-#[derive(Clone, Default, PartialEq)]
-pub struct State {
-    /// Only those that differ within a block.
-    variables: RedBlackTreeMap<VariableId, Agreement>,
-    pub partings: BTreeSet<Parting>,
-}
-
 /// One pass over one body.
 pub struct Solver<'s, 'a> {
     pub analysis: &'s mut Analysis<'a>,
@@ -103,6 +86,7 @@ impl<'a> Analysis<'a> {
     pub fn kernel(&mut self, body: &[Stmt], uniform: &[VariableId]) -> Vec<Finding> {
         let mut solver = Solver::new(self);
         solver.memory.give(uniform);
+        let uniform: Variables = uniform.iter().copied().collect();
         let mut distrust = |expr: &Expr| {
             let outsider = expr.as_variable().filter(|id| !uniform.contains(id) && solver.memory.is_private(*id));
             outsider.into_iter().for_each(|id| solver.state.set(id, None));
@@ -134,53 +118,6 @@ impl<'a> Analysis<'a> {
     }
 }
 
-impl State {
-    pub fn get(&self, variable: VariableId) -> Agreement {
-        self.variables.get(&variable).copied().unwrap_or(UNIFORM)
-    }
-
-    pub fn set(&mut self, variable: VariableId, agreement: Agreement) {
-        if agreement == UNIFORM {
-            self.variables.remove_mut(&variable);
-        } else if self.get(variable) != agreement {
-            self.variables.insert_mut(variable, agreement);
-        }
-    }
-
-    /// How far the threads that have not returned agree on being here.
-    pub fn control(&self) -> Agreement {
-        let open = self.partings.iter().filter(|parting| parting.until.is_some());
-        open.map(|parting| parting.agreement).fold(UNIFORM, Agreement::min)
-    }
-
-    /// The same, counting those that have returned.
-    pub fn attendance(&self) -> Agreement {
-        self.partings.iter().map(|parting| parting.agreement).fold(UNIFORM, Agreement::min)
-    }
-
-    /// Takes in another way of arriving, and tells whether that added anything.
-    pub fn join(&mut self, other: &Self) -> bool {
-        let (mut changed, partings) = (false, self.partings.len());
-        if !self.variables.ptr_eq(&other.variables) {
-            for (&variable, &agreement) in &other.variables {
-                if agreement < self.get(variable) {
-                    self.set(variable, agreement);
-                    changed = true;
-                }
-            }
-        }
-        self.partings.extend(&other.partings);
-        changed || self.partings.len() > partings
-    }
-
-    fn arrive(&mut self, position: usize) {
-        let ended = self.partings.extract_if(.., |parting| parting.until.is_some_and(|until| until <= position));
-        let returned: Vec<_> =
-            ended.filter(|parting| parting.may_return).map(|parting| Parting { until: None, ..parting }).collect();
-        self.partings.extend(returned);
-    }
-}
-
 impl<'s, 'a> Solver<'s, 'a> {
     fn new(analysis: &'s mut Analysis<'a>) -> Self {
         let (state, summary, tokens) = Default::default();
@@ -189,17 +126,18 @@ impl<'s, 'a> Solver<'s, 'a> {
 
     fn solve(mut self, body: &[Stmt]) -> Summary {
         let flow = Flow::new(body);
+        let reunions = flow.reunions();
         let mut entries = HashMap::from([(0, self.state.clone())]);
         let mut pending = BTreeSet::from([0]);
         let targets: BTreeSet<usize> = (0..flow.steps.len()).flat_map(|position| flow.targets(position)).collect();
         while let Some(mut position) = pending.pop_first() {
             self.state = entries[&position].clone();
-            let mut falls_through = self.step(&flow, position);
+            let mut falls_through = self.step(&flow.steps[position], reunions[position]);
             // A state is kept only where paths part or meet, and not for every step.
             while falls_through && flow.targets(position).is_empty() && !targets.contains(&(position + 1)) {
                 position += 1;
                 self.state.arrive(position);
-                falls_through = self.step(&flow, position);
+                falls_through = self.step(&flow.steps[position], reunions[position]);
             }
             for next in flow.targets(position).into_iter().chain(falls_through.then_some(position + 1)) {
                 let mut state = self.state.clone();
@@ -215,8 +153,8 @@ impl<'s, 'a> Solver<'s, 'a> {
     }
 
     /// Tells whether the next step can follow.
-    fn step(&mut self, flow: &Flow, position: usize) -> bool {
-        match &flow.steps[position] {
+    fn step(&mut self, step: &Step, reunion: Reunion) -> bool {
+        match step {
             Step::Evaluate(value) => _ = self.evaluate(value),
             Step::Define { variable, value } => self.define(*variable, *value),
             Step::Advance { index, step } => {
@@ -229,9 +167,9 @@ impl<'s, 'a> Solver<'s, 'a> {
             Step::Branch { tested, index, span, .. } => {
                 let index = index.map_or(UNIFORM, |index| self.state.get(index).max(self.granted_to_loop(tested[0])));
                 let agreement = self.evaluate_all(tested.iter().copied()).min(index);
-                self.part(flow.reunion(position), *span, agreement);
+                self.part(reunion, *span, agreement);
             }
-            Step::Optional(span, _) => self.part(flow.reunion(position), *span, None),
+            Step::Optional(span, _) => self.part(reunion, *span, None),
             Step::Jump(_) => return false,
             Step::Return(value) => {
                 let result = self.evaluate_all(*value).min(self.state.attendance());
@@ -245,18 +183,15 @@ impl<'s, 'a> Solver<'s, 'a> {
     fn part(&mut self, reunion: Reunion, condition: Span, agreement: Agreement) {
         if agreement != UNIFORM {
             let (until, may_return) = (Some(reunion.position), reunion.after_returns);
-            self.state.partings.insert(Parting { condition, agreement, until, may_return });
+            self.state.part(Parting { agreement, until, may_return }, condition);
         }
     }
 
     pub fn meet(&mut self, barrier: Barrier) {
         self.summary.widest_barrier = self.summary.widest_barrier.max(Some(barrier.group));
         self.summary.reads_lanes |= barrier.reads_lanes;
-        // An open condition is the graver fault, and of several the earliest is the one to mend first.
-        let culprits = self.state.partings.iter().filter(|parting| parting.agreement < Some(barrier.group));
-        if let Some(culprit) = culprits.min_by_key(|parting| parting.until.is_none()) {
-            let finding = Finding { barrier, condition: culprit.condition, returned: culprit.until.is_none() };
-            self.summary.findings.insert(finding);
+        if let Some((returned, condition)) = self.state.culprit(barrier.group) {
+            self.summary.findings.insert(Finding { barrier, condition, returned });
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::solver::{Argument, Barrier, Parting, Solver, Summary};
+use super::solver::{Argument, Barrier, Solver, Summary};
+use super::state::Parting;
 use super::{Agreement, Reading, UNIFORM, WARP_SIZE};
 use crate::ir::{Axis, BinaryOp, Builtin, Callee, Effect, Expr, ExprKind, Group, Home, RoutineId, VariableId};
 
@@ -88,11 +89,9 @@ impl Solver<'_, '_> {
     fn guarded(&mut self, condition: &Expr, arms: &[&Expr]) -> Agreement {
         let agreement = self.evaluate(condition);
         let skipped = self.state.clone();
-        let parting = Parting { condition: condition.span, agreement, until: Some(usize::MAX), may_return: false };
-        self.state.partings.insert(parting);
+        self.state.part(Parting { agreement, until: Some(usize::MAX), may_return: false }, condition.span);
         let value = self.evaluate_all(arms.iter().copied());
-        self.state.partings.remove(&parting);
-        self.state.join(&skipped);
+        self.state.reunite(&skipped);
         value.min(agreement)
     }
 

@@ -29,12 +29,13 @@ impl<'a> Region<'a> {
     pub fn of(checker: Checker<'a>, site: &'a Site) -> Option<Self> {
         let (facts, environment, body) = (checker.facts, checker.environment(site)?, &site.body[..]);
         let (accesses, exposed) = (facts.accesses(body), facts.flow(body).exposed);
+        let usage = facts.usage(body);
         let copied = copied_in(&environment.compute.privates.private, body);
         let (mut mapped, mut by_value) = (HashMap::new(), Vec::new());
         for id in facts.free_in(body).into_iter().filter(|id| !copied.contains(id)) {
-            let has_parts = accesses.iter().any(|access| access.root == Some(id) && access.whole().is_none());
+            let has_parts = usage.of(id).any(|access| access.whole().is_none());
             let is_found = Mapping { if_present: true, ..Mapping::default() };
-            match facts.sharing(id, body, &accesses, exposed.contains(&id), &environment) {
+            match facts.sharing(id, &usage, exposed.contains(&id), &environment) {
                 Sharing::Mapped(mapping) | Sharing::Bounded { mapping, .. } => mapped.insert(id, mapping),
                 Sharing::Deduced { mapping, map_scalar } if map_scalar || has_parts => mapped.insert(id, mapping),
                 Sharing::Current => mapped.insert(id, is_found),

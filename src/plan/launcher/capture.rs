@@ -1,9 +1,11 @@
 //! How each of the host's variables reaches the launcher, and from there a kernel.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::analysis::{Sharing, declared_in};
+use crate::analysis::{Sharing, Variables, declared_in};
 use crate::ir::{
     Expr, ExprKind, Layout, Namer, Operand, Shape, Start, Stmt, StmtKind, Storage, Type, UnaryOp, Variable, VariableId,
 };
@@ -96,12 +98,13 @@ pub fn view_type(ty: &Type, is_const: bool) -> Type {
     Type::Shaped(Box::new(Shape { element, dimensions: vec![Default::default(); shape.dimensions.len()], layout }))
 }
 
-/// Makes the code name a variable that may be absent through a pointer to it.
-pub fn through_pointer(stmts: &mut [Stmt], id: VariableId, pointer: &Expr) {
+/// Makes the code name each variable that may be absent through the pointer to it.
+pub fn through_pointers(stmts: &mut [Stmt], pointers: &HashMap<VariableId, Expr>) {
+    let pointer_to = |expr: &Expr| pointers.get(&expr.as_variable()?).cloned();
     for stmt in stmts {
         stmt.rewrite(&mut |expr| match &expr.kind {
-            ExprKind::Unary(UnaryOp::AddressOf, operand) if operand.as_variable() == Some(id) => Some(pointer.clone()),
-            _ => (expr.as_variable() == Some(id)).then(|| dereference(pointer.clone())),
+            ExprKind::Unary(UnaryOp::AddressOf, operand) => pointer_to(operand),
+            _ => pointer_to(expr).map(dereference),
         });
     }
 }
@@ -245,16 +248,15 @@ impl Planner<'_> {
         ]
         .concat();
         let operands: Vec<VariableId> = launcher.operands.iter().map(|(parameter, _)| *parameter).collect();
-        let own: Vec<VariableId> =
+        let own: Variables =
             launcher.parameters.values().map(|(parameter, _)| *parameter).chain(operands.iter().copied()).collect();
         for id in self.facts().free_in(&rest).into_iter().filter(|id| !own.contains(id)) {
             self.receive(region, &mut launcher, id);
         }
         let variables = self.in_declaration_order(launcher.parameters.keys().copied().collect());
         let mut body = [region.prelude.iter().map(perhaps_unused).collect(), launcher.unpacking, rest].concat();
-        for id in variables.iter().filter(|id| may_be_null(&self.unit.variables[**id])) {
-            through_pointer(&mut body, *id, &self.use_of(launcher.parameters[id].0));
-        }
+        let nullable = variables.iter().filter(|id| may_be_null(&self.unit.variables[**id]));
+        through_pointers(&mut body, &nullable.map(|id| (*id, self.use_of(launcher.parameters[id].0))).collect());
         let parameters = variables.iter().map(|id| launcher.parameters[id].0).chain(operands);
         let function = Function {
             name: name.to_owned(),

@@ -1,7 +1,12 @@
 //! The variables of a region that has several kernels: each is declared in those that use it, or carried in memory.
 
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+
 use super::split::{Kind, Piece, Splitter, Step};
-use crate::analysis::{Sharing, declared_in, mentions};
+use crate::analysis::{Flow, Sharing, Usage, Variables, declared_in, mentions};
 use crate::ir::{Form, Mapping, Stmt, StmtKind, VariableId};
 use crate::plan::Planner;
 use crate::plan::build::pure;
@@ -10,6 +15,31 @@ use crate::plan::launcher::estimate::Knowledge;
 use crate::plan::nest::Nest;
 use crate::plan::regions::region::Region;
 use crate::plan::updates::reduction::scalar_type;
+
+/// What a piece does with variables.
+struct User<'a> {
+    piece: &'a Piece,
+    /// The launcher runs it in a loop.
+    repeats: bool,
+    usage: Usage<'a>,
+    flow: Flow,
+    escaped: Variables,
+    reduced: Variables,
+}
+
+impl User<'_> {
+    fn changes(&self, id: VariableId, atomically: bool) -> bool {
+        self.usage.of(id).any(|access| access.changed().is_some() && access.atomic == atomically)
+    }
+}
+
+/// `users` are the pieces that name the variable, in order.
+fn must_be_carried(id: VariableId, users: &[&User]) -> bool {
+    let is_read_later =
+        users.iter().enumerate().any(|(order, user)| (order > 0 || user.repeats) && user.flow.reads(id));
+    let is_temporary = || users.iter().all(|user| user.piece.kind == Kind::Loop && user.usage.is_temporary(id));
+    is_read_later && !is_temporary() || users.iter().any(|user| user.changes(id, true))
+}
 
 impl Planner<'_> {
     /// Gives each kernel the declarations that it needs, and returns the variables that must pass between kernels.
@@ -22,58 +52,47 @@ impl Planner<'_> {
         let may_hold_address =
             |id: &VariableId| self.ty(*id).is_pointer() || !scalar_type(self.ty(*id)).is_arithmetic();
         let passes_addresses = candidates.clone().any(may_hold_address);
-        let mut carried = Vec::new();
-        for &id in candidates {
-            let users = all.iter().filter(|(piece, _)| self.facts().free_in(&piece.body).contains(&id));
-            let users: Vec<(&Piece, bool)> = users.map(|(piece, repeats)| (&**piece, *repeats)).collect();
-            let is_pointed_to = |piece: &Piece| {
-                piece.kind != Kind::Loop && self.facts().aliasing(&piece.body, false).escaped.contains(&id)
-            };
-            if self.must_be_carried(id, &users) || passes_addresses && users.iter().any(|user| is_pointed_to(user.0)) {
-                carried.push(self.can_be_carried(region, id, &users).then_some(id)?);
+        let mut carried = IndexSet::new();
+        let surveyed = all.iter().map(|(piece, repeats)| self.user(piece, *repeats)).collect_vec();
+        let names = |user: &User| self.facts().free_in(&user.piece.body);
+        let users = surveyed.iter().flat_map(|user| names(user).into_iter().map(move |id| (id, user))).into_group_map();
+        for (&id, users) in candidates.filter_map(|id| users.get_key_value(id)) {
+            let is_pointed_to = |user: &&User| user.piece.kind != Kind::Loop && user.escaped.contains(&id);
+            if must_be_carried(id, users) || passes_addresses && users.iter().any(is_pointed_to) {
+                carried.insert(self.can_be_carried(region, id, users).then_some(id)?);
             }
         }
+        let ranks: HashMap<_, _> = locals.enumerate().map(|(rank, id)| (*id, rank)).collect();
         for (piece, _) in all {
             let free = self.facts().free_in(&piece.body);
-            let own = locals.clone().filter(|id| free.contains(*id) && !carried.contains(id));
+            let own =
+                free.iter().filter(|id| ranks.contains_key(id) && !carried.contains(*id)).sorted_by_key(|id| ranks[id]);
             let opening: Vec<Stmt> = own.map(|id| Stmt::declare(*id, None)).collect();
             let needed = free.into_iter().chain(self.facts().free_in(&opening)).collect();
             let definitions = self.definitions_for(region, needed, &declared_in(&piece.body));
             piece.body.splice(..0, [splitter.texts.clone(), definitions, opening].concat());
         }
-        Some(carried)
+        Some(Vec::from_iter(carried))
     }
 
-    /// `users` are the pieces that name the variable, in order, each with whether the launcher repeats it.
-    fn must_be_carried(&self, id: VariableId, users: &[(&Piece, bool)]) -> bool {
-        let facts = self.facts();
-        let mut later = users.iter().enumerate().filter(|(order, (_, repeats))| *order > 0 || *repeats);
-        let is_read_later = later.any(|(_, (piece, _))| facts.flow(&piece.body).reads(id));
-        let is_temporary =
-            users.iter().all(|(piece, _)| piece.kind == Kind::Loop && facts.is_temporary(id, &piece.body));
-        is_read_later && !is_temporary || users.iter().any(|(piece, _)| self.changes(piece, id, true))
+    fn user<'a>(&'a self, piece: &'a Piece, repeats: bool) -> User<'a> {
+        let (facts, body) = (self.facts(), &piece.body);
+        let escaped = facts.aliasing(body, false).escaped;
+        let nests = body.iter().filter_map(Nest::of);
+        let reduced = nests.flat_map(|nest| nest.schedule.privates.reduced().collect_vec()).collect();
+        User { piece, repeats, usage: facts.usage(body), flow: facts.flow(body), escaped, reduced }
     }
 
-    fn can_be_carried(&self, region: &Region, id: VariableId, users: &[(&Piece, bool)]) -> bool {
-        let is_set_by_each_gang = |piece: &Piece| {
-            let is_reduced = piece.body.iter().filter_map(Nest::of).any(|nest| nest.schedule.privates.reduces(id));
-            piece.kind == Kind::Loop && !is_reduced && self.changes(piece, id, false)
-        };
-        let is_gang_private =
-            region.compute.form == Form::Gangs && users.iter().any(|user| is_set_by_each_gang(user.0));
+    fn can_be_carried(&self, region: &Region, id: VariableId, users: &[&User]) -> bool {
+        let is_set_by_each_gang =
+            |user: &&User| user.piece.kind == Kind::Loop && !user.reduced.contains(&id) && user.changes(id, false);
+        let is_gang_private = region.compute.form == Form::Gangs && users.iter().any(is_set_by_each_gang);
         let is_sized = self.ty(id).bounds().into_iter().all(|bound| {
             let (value, knowledge) = self.on_host(region, bound);
             knowledge == Knowledge::Exact && !region.launcher_locals.iter().any(|local| mentions(&value, *local))
         });
         let is_host_pointer = self.ty(id).is_pointer() && region.sharing.contains_key(&id);
         is_sized && !is_gang_private && !is_host_pointer
-    }
-
-    fn changes(&self, piece: &Piece, id: VariableId, atomically: bool) -> bool {
-        self.facts()
-            .accesses(&piece.body)
-            .iter()
-            .any(|access| access.changed() == Some(id) && access.atomic == atomically)
     }
 
     /// Gives a variable a place in device memory for the length of the region.

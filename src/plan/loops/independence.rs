@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::private::perfect_chain;
-use crate::analysis::{Conditions, Dependence, Overlap, Use, Variables, declared_in};
+use crate::analysis::{Conditions, Dependence, Live, Overlap, Use, Variables, declared_in};
 use crate::ir::{
     BinaryOp, Construct, Expr, Independence, Loop, Reduction, ReductionOperator, Stmt, StmtKind, Type, VariableId,
 };
@@ -100,9 +100,9 @@ impl Planner<'_> {
             if let StmtKind::Construct { construct, body, .. } = &mut stmt.kind {
                 match &mut **construct {
                     Construct::Loop(schedule) => {
-                        let accesses = self.facts().accesses(body);
+                        let usage = self.facts().usage(body);
                         let is_missing = |id: VariableId| {
-                            let mine = || accesses.iter().filter(|access| access.root == Some(id));
+                            let mine = || usage.of(id);
                             !schedule.privates.reduces(id)
                                 && mine().any(|access| access.usage.may_change())
                                 && !mine().any(|access| access.atomic)
@@ -124,7 +124,7 @@ impl Planner<'_> {
         }
     }
 
-    fn verdict(&mut self, nest: &Nest, live: &Variables, around: &Surroundings) -> Result<Conditions, Dependence> {
+    fn verdict(&mut self, nest: &Nest, live: &Live, around: &Surroundings) -> Result<Conditions, Dependence> {
         let reduced = nest.schedule.privates.reduced();
         let indices = nest.loops.iter().map(|counted| counted.index);
         let mut own: Variables = declared_in(&nest.before).into_iter().chain(reduced).chain(indices).collect();
@@ -154,13 +154,13 @@ impl Planner<'_> {
     }
 
     /// What the scalars that are not the nest's `own` need for its iterations to run in any order.
-    fn scalars_of(&self, nest: &Nest, own: &Variables, live: &Variables, around: &Surroundings) -> Conditions {
+    fn scalars_of(&self, nest: &Nest, own: &Variables, live: &Live, around: &Surroundings) -> Conditions {
         let mut conditions = self.facts().scalar_conditions(&nest.body, own, live);
-        let (flow, accesses) = (self.facts().flow(&nest.body), self.facts().accesses(&nest.body));
+        let (flow, usage) = (self.facts().flow(&nest.body), self.facts().usage(&nest.body));
         let set_innermost = self.set_by_rectangular_loops(nest);
         let is_asserted = nest.schedule.independence == Independence::Asserted;
         for id in std::mem::take(&mut conditions.carried) {
-            let is_read = accesses.iter().any(|access| access.root == Some(id) && access.usage != Use::Write);
+            let is_read = usage.of(id).any(|access| access.usage != Use::Write);
             if !flow.reads(id) && set_innermost.contains(&id) {
                 conditions.lastprivate.push(id);
             } else if is_asserted && is_read && !flow.exposed.contains(&id) && around.implicitly_shared.contains(&id) {
@@ -169,9 +169,7 @@ impl Planner<'_> {
                 conditions.carried.push(id);
             }
         }
-        let is_atomic = |id: &VariableId| {
-            accesses.iter().any(|access| access.root == Some(*id) && access.atomic && access.usage.writes())
-        };
+        let is_atomic = |id: &VariableId| usage.of(*id).any(|access| access.atomic && access.usage.writes());
         let Conditions { private, lastprivate, mirrored, reductions, carried, .. } = &mut conditions;
         for list in [private, lastprivate, mirrored] {
             carried.extend(list.extract_if(.., |id| is_atomic(id) || nest.is_bounded_by(*id)));
@@ -245,6 +243,9 @@ impl Planner<'_> {
             ),
             Dependence::Alias(written, other) => {
                 (format!("`{}` may be the same memory as `{}`", quoted(written), quoted(other)), Some(ASSERT))
+            }
+            Dependence::Unproved(written) => {
+                (format!("it has too many unlike subscripts to compare with `{}`", quoted(written)), Some(ASSERT))
             }
         };
         let message = format!("the loop over {} stays sequential: {cause}", self.index_names(&nest.loops));

@@ -146,7 +146,7 @@ impl Planner<'_> {
             return false;
         }
         let facts = self.facts();
-        let conditions = facts.scalar_conditions(&counted.body, &Variables::from([counted.index]), &Variables::new());
+        let conditions = facts.scalar_conditions(&counted.body, &Variables::from([counted.index]), &Default::default());
         let is_reduced = |id| outer.schedule.privates.reduces(id);
         let is_private = |id: &_| {
             let privates = &outer.schedule.privates;

@@ -1,6 +1,6 @@
 //! Choices that make a grid kernel faster and never change its result.
 
-use itertools::Itertools;
+use std::collections::HashSet;
 
 use super::grid::Layout;
 use crate::analysis::{Affine, Facts, Overlap, Reach, Selector, Touch, Use, Variables, accumulation, declared_in};
@@ -39,7 +39,7 @@ impl Planner<'_> {
     /// Whether nothing that the body writes under one name is used under another, if need be by the launcher's test.
     pub fn has_separate_data(&self, body: &[Stmt], assumed: Overlap) -> Result<(), ()> {
         let touches = self.facts().touches(body);
-        let kinds = touches.all.iter().unique_by(|touch| self.facts().overlap_key(touch, &self.aliasing)).collect_vec();
+        let kinds = self.facts().overlap_samples(&touches.all, &self.aliasing);
         let used = || kinds.iter().filter(|touch| touch.access.usage != Use::Escape);
         let is_separate = used().filter(|touch| touch.access.usage.writes()).all(|written| {
             !written.access.atomic
@@ -75,9 +75,9 @@ impl Planner<'_> {
     /// Neighbouring iterations of a stencil read the same elements, which one thread can keep in registers.
     pub fn choose_points(&mut self, layout: &Layout, body: &[Stmt]) -> Option<Points> {
         let touches = self.facts().touches(body);
-        let is_written = |touch: &Touch| {
-            touches.all.iter().any(|other| other.access.root == touch.access.root && other.access.usage.may_change())
-        };
+        let changes = touches.all.iter().filter(|touch| touch.access.usage.may_change());
+        let written: HashSet<_> = changes.map(|touch| touch.access.root).collect();
+        let is_written = |touch: &Touch| written.contains(&touch.access.root);
         let reads: Vec<&Touch> =
             touches.all.iter().filter(|touch| is_memory(touch) && !touch.conditional && !is_written(touch)).collect();
         let is_small = touches.all.iter().filter(|touch| is_memory(touch)).count() <= MAX_TOUCHES;

@@ -2,7 +2,7 @@
 //! nothing has written.
 
 use super::region::{Opened, Region};
-use crate::analysis::{Affine, Aliasing, Definitions, Footprint, Overlap, Sharing, Touch, Use};
+use crate::analysis::{Affine, Aliasing, Definitions, Footprint, Overlap, Sharing, Touch, Usage, Use, Variables};
 use crate::ir::{
     DataAction, DataClause, Expr, HostAction, Intent, Mapping, Reference, Site, Stmt, Subscript, Type, VariableId,
 };
@@ -23,39 +23,47 @@ fn copied(clause: &DataClause) -> Option<(VariableId, Mapping)> {
     Some((clause.reference.variable().filter(|_| clause.iterators.is_empty())?, mapping))
 }
 
+/// The array must be read too, since only then do the languages' rules forbid writes under other names.
+fn is_only_read(id: VariableId, usage: &Usage) -> bool {
+    usage.touches_of(id).any(|touch| !touch.path.is_empty())
+        && usage.touches_of(id).all(|touch| !touch.access.usage.may_change())
+}
+
 impl Planner<'_> {
     pub fn drop_dead_transfers(&mut self, Opened { site, region, body, .. }: &mut Opened) {
-        let clauses = site.directive.data.clone();
-        let moves = |id, is_way: fn(&Mapping) -> bool| {
-            let is_moved = |it: &DataClause| matches!(&it.action, DataAction::Map(mapping) if is_way(mapping));
-            clauses.iter().any(|clause| clause.reference.variable() == Some(id) && is_moved(clause))
+        let moved = |is_way: fn(&Mapping) -> bool| -> Variables {
+            let is_moved = |it: &&DataClause| matches!(&it.action, DataAction::Map(mapping) if is_way(mapping));
+            site.directive.data.iter().filter(is_moved).filter_map(|clause| clause.reference.variable()).collect()
         };
-        // A reduction starts from the old values, whatever the body does to its copies.
-        let reduced: Vec<_> = region.reductions().iter().filter_map(|it| it.reference.base.expr.root()).collect();
+        let (moved_in, moved_out) = (moved(|it| it.to), moved(|it| it.from));
+        let usage = self.facts().usage(body);
         // Another name for the same data is no danger if its own clause moves what it uses.
-        let overwritten = |planner: &Self, id| {
-            let reads =
-                |it: &Touch| it.access.usage != Use::Write && !it.access.root.is_some_and(|id| moves(id, |it| it.to));
-            let written = planner.facts().overwritten(id, body).filter(|_| !reduced.contains(&id));
-            written.filter(|_| planner.is_apart(id, body, &planner.aliasing, &reads))
-        };
+        let reads = self.rivals(&usage, &self.aliasing, |usage| usage != Use::Write, &moved_in);
+        let writes = self.rivals(&usage, &self.aliasing, Use::may_change, &moved_out);
+        let mut overwritten = self.facts().overwritten_in(body);
+        overwritten.retain(|id, _| self.is_apart(*id, &reads, &self.aliasing));
+        // A reduction starts from the old values, whatever the body does to its copies.
+        for id in region.reductions().iter().filter_map(|it| it.reference.base.expr.root()) {
+            overwritten.remove(&id);
+        }
+        let mut reasons = Vec::new();
         for clause in &mut site.directive.data {
             let Some((id, mapping)) = copied(clause) else { continue };
-            let has_own_way_back = |touch: &Touch| touch.access.root.is_some_and(|id| moves(id, |it| it.from));
-            if overwritten(self, id).is_some_and(|written| self.covers(&written, &clause.reference)) {
+            if overwritten.get(&id).is_some_and(|written| self.covers(written, &clause.reference)) {
                 clause.action = DataAction::Map(Mapping { to: false, ..mapping });
-                self.reason(format!("{} is not copied in, as the region overwrites all of it", clause.reference.text));
-            } else if self.is_only_read(id, body, &self.aliasing, &has_own_way_back) {
+                reasons.push(format!("{} is not copied in, as the region overwrites all of it", clause.reference.text));
+            } else if is_only_read(id, &usage) && self.is_apart(id, &writes, &self.aliasing) {
                 clause.action = DataAction::Map(Mapping { unchanged: true, ..mapping });
-                self.reason(format!("{} is not copied back, as the region only reads it", clause.reference.text));
+                reasons.push(format!("{} is not copied back, as the region only reads it", clause.reference.text));
             }
         }
+        reasons.into_iter().for_each(|reason| self.reason(reason));
         for (id, sharing) in region.sharing.clone() {
             let (Sharing::Mapped(Mapping { to: true, from: true, .. }) | Sharing::Bounded { .. }) = sharing else {
                 continue;
             };
-            if let Some(written) = overwritten(self, id) {
-                self.spare_implicit_upload(region, id, &written);
+            if let Some(written) = overwritten.get(&id) {
+                self.spare_implicit_upload(region, id, written);
             }
         }
     }
@@ -89,10 +97,12 @@ impl Planner<'_> {
             if accesses.iter().any(|access| access.usage.may_change() && access.root.is_none_or(is_pointer)) {
                 continue;
             }
+            let usage = self.facts().usage(&body);
+            let writes = self.rivals(&usage, &aliasing, Use::may_change, &Variables::new());
             let mut clauses = self.unit.sites[at].directive.data.clone();
             for clause in &mut clauses {
                 let is_unchanged =
-                    |&(id, _): &_| !is_pointer(id) && self.is_only_read(id, &body, &aliasing, &|_| false);
+                    |&(id, _): &_| !is_pointer(id) && is_only_read(id, &usage) && self.is_apart(id, &writes, &aliasing);
                 if let Some((_, mapping)) = copied(clause).filter(is_unchanged) {
                     clause.action = DataAction::Map(Mapping { unchanged: true, ..mapping });
                 }
@@ -117,28 +127,25 @@ impl Planner<'_> {
         Some(bodies.collect::<Option<Vec<_>>>()?.concat())
     }
 
-    /// The array must be read too, since only then do the languages' rules forbid writes under other names.
-    fn is_only_read(
+    /// Touches that stand for all those that `matter`, apart from those of `excused` variables.
+    fn rivals<'t, 'a>(
         &self,
-        id: VariableId,
-        body: &[Stmt],
+        usage: &'t Usage<'a>,
         aliasing: &Aliasing,
-        is_excused: &dyn Fn(&Touch) -> bool,
-    ) -> bool {
-        let touches = self.facts().touches(body);
-        let mine = || touches.all.iter().filter(|touch| touch.access.root == Some(id));
-        mine().any(|touch| !touch.path.is_empty())
-            && mine().all(|touch| !touch.access.usage.may_change())
-            && self.is_apart(id, body, aliasing, &|touch| touch.access.usage.may_change() && !is_excused(touch))
+        matter: fn(Use) -> bool,
+        excused: &Variables,
+    ) -> Vec<&'t Touch<'a>> {
+        let counts = |it: &&Touch| matter(it.access.usage) && it.access.root.is_none_or(|id| !excused.contains(&id));
+        self.facts().overlap_samples(usage.touches().all.iter().filter(counts), aliasing)
     }
 
-    /// Whether it is an array of numbers whose memory no touch that `matters` reaches under another name.
-    fn is_apart(&self, id: VariableId, body: &[Stmt], aliasing: &Aliasing, matters: &dyn Fn(&Touch) -> bool) -> bool {
+    /// Whether it is an array of numbers whose memory no rival reaches under another name.
+    fn is_apart(&self, id: VariableId, rivals: &[&Touch], aliasing: &Aliasing) -> bool {
         let mut scalars = std::iter::successors(self.ty(id).element(), |row| row.element().filter(|_| row.is_array()));
         let rank = self.ty(id).shape().map_or(1, |shape| shape.dimensions.len());
         let sample = [Stmt::evaluate(element(self.use_of(id), vec![Expr::integer(0); rank]))];
-        let (own, touches) = (self.facts().touches(&sample), self.facts().touches(body));
-        let mut others = touches.all.iter().filter(|touch| touch.access.root != Some(id) && matters(touch));
+        let own = self.facts().touches(&sample);
+        let mut others = rivals.iter().filter(|touch| touch.access.root != Some(id));
         scalars.any(Type::is_arithmetic)
             && own
                 .all

@@ -1,9 +1,11 @@
 //! Which of the host's variables a region gives back, and which it must leave as they were.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
 use super::region::Region;
-use crate::analysis::{Access, Sharing, Use, Variables};
+use crate::analysis::{Access, Sharing, Usage, Use, Variables};
 use crate::ir::{Construct, Form, ImplicitRule, Independence, Privates, Reference, Stmt, StmtKind, VariableId};
 use crate::plan::nest::Nest;
 use crate::plan::{Planner, Preserved};
@@ -21,8 +23,8 @@ impl Planner<'_> {
                     private.filter_map(Reference::variable).for_each(|id| _ = exposed.remove(&id));
                 });
             }
-            let accesses = self.facts().accesses(&site.body);
-            let first_use = |id| accesses.iter().find(|access| access.root == Some(id)).map(|access| access.usage);
+            let usage = self.facts().usage(&site.body);
+            let first_use = |id| usage.of(id).next().map(|access| access.usage);
             read.extend(exposed.into_iter().filter(|id| !matches!(first_use(*id), Some(Use::Write | Use::Borrow))));
         }
         read.into_iter().for_each(|id| self.unit.variables[id].unread_by_host = false);
@@ -37,14 +39,16 @@ impl Planner<'_> {
         let (facts, environment) = (self.facts(), region.environment());
         let is_independent =
             |stmt: &Stmt| Nest::of(stmt).is_some_and(|nest| nest.schedule.independence == Independence::Asserted);
+        let reductions = facts.reductions_in(body);
+        let others = body.iter().filter(|stmt| !reductions.is_empty() && !is_independent(stmt));
+        let used_by_others: Variables = others.flat_map(|stmt| facts.free_in(std::slice::from_ref(stmt))).collect();
         let is_reduced = |&id: &VariableId| {
             let variable = &self.unit.variables[id];
-            let mut users = body.iter().filter(|stmt| facts.free_in(std::slice::from_ref(stmt)).contains(&id));
             variable.ty.is_arithmetic()
+                && reductions.contains_key(&id)
                 && !environment.names(id, variable)
                 && environment.rule_for(variable) == ImplicitRule::Firstprivate
-                && facts.reduction_of(id, body).is_some()
-                && users.all(is_independent)
+                && !used_by_others.contains(&id)
         };
         facts.free_in(body).into_iter().filter(is_reduced).collect()
     }
@@ -52,24 +56,26 @@ impl Planner<'_> {
     /// What the region's own statements would change if they ran on the host, though the region may not.
     pub fn preserved(&self, region: &Region, original: &[Stmt]) -> Vec<Preserved> {
         let facts = self.facts();
-        let (free, accesses) = (facts.free_in(original), facts.accesses(original));
+        let (free, usage) = (facts.free_in(original), facts.usage(original));
         let mut references = copied(&region.compute.privates).map(|reference| (reference, false)).collect_vec();
         let is_inner =
             |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Construct { quote, .. } if quote.span != region.quote.span);
         for stmt in original {
             stmt.walk(&mut |inner| references.extend(copied_by(inner).map(|reference| (reference, is_inner(inner)))));
         }
+        let first_listed: HashMap<_, _> =
+            references.iter().rev().filter_map(|it| Some((it.0.variable()?, it))).collect();
         let preserve = |id: VariableId| {
-            match references.iter().find(|(reference, _)| reference.variable() == Some(id)) {
+            match first_listed.get(&id) {
                 _ if region.gives_back(id) || self.ty(id).is_const() => None,
                 // The host can work out such a section's bounds only at its own directive.
                 Some((reference, true)) if !reference.section.is_empty() => None,
-                Some((reference, _)) => changed_part(reference, &accesses),
+                Some((reference, _)) => changed_part(reference, &usage),
                 None => {
                     let is_kept = !self.unit.variables[id].unread_by_host
                         && !matches!(region.sharing.get(&id), Some(Sharing::Deduced { .. }));
-                    let is_set = |access: &Access| access.whole() == Some(id) && access.usage.may_change();
-                    (is_kept && accesses.iter().any(is_set)).then_some(Preserved::Variable(id))
+                    let is_set = |access: &Access| access.whole().is_some() && access.usage.may_change();
+                    (is_kept && usage.of(id).any(is_set)).then_some(Preserved::Variable(id))
                 }
             }
         };
@@ -77,16 +83,13 @@ impl Planner<'_> {
         if references.is_empty() {
             return preserved;
         }
-        let uses = accesses.iter().filter_map(|access| access.root).counts();
         facts.with_liveness(original, &Variables::new(), &mut |stmt, live| {
             let StmtKind::Construct { quote, .. } = &stmt.kind else { return };
             if !is_inner(stmt) || copied_by(stmt).next().is_none() {
                 return;
             }
-            let inside = facts.accesses(std::slice::from_ref(stmt));
-            let is_read_later = |id: VariableId| {
-                live.contains(&id) && uses.get(&id) > Some(&inside.iter().filter(|it| it.root == Some(id)).count())
-            };
+            let inside = facts.usage(std::slice::from_ref(stmt));
+            let is_read_later = |id: VariableId| live.contains(&id) && usage.of(id).len() > inside.of(id).len();
             let is_seen = |reference: &&Reference| {
                 !reference.section.is_empty()
                     || reference.variable().is_some_and(|id| region.gives_back(id) || is_read_later(id))
@@ -108,9 +111,9 @@ fn copied_by(stmt: &Stmt) -> impl Iterator<Item = &Reference> {
     stmt.construct().and_then(Construct::privates).into_iter().flat_map(copied)
 }
 
-fn changed_part(reference: &Reference, accesses: &[Access]) -> Option<Preserved> {
+fn changed_part(reference: &Reference, usage: &Usage) -> Option<Preserved> {
     let id = reference.variable()?;
-    let mut changes = accesses.iter().filter(|access| access.root == Some(id) && access.usage.may_change());
+    let mut changes = usage.of(id).filter(|access| access.usage.may_change());
     match reference.section.is_empty() {
         true => changes.any(|access| access.changed().is_some()).then_some(Preserved::Variable(id)),
         false => changes.next().map(|_| Preserved::Section(Box::new(reference.clone()))),

@@ -116,25 +116,21 @@ impl Planner<'_> {
 
     fn settle_sharing(&self, region: &mut Region, body: &[Stmt]) {
         let facts = self.facts();
-        let (accesses, flow) = (facts.accesses(body), facts.flow(body));
+        let (usage, flow) = (facts.usage(body), facts.flow(body));
         let reduced = region.compute.privates.reduced();
         let variables: Vec<_> = facts.free_in(body).into_iter().chain(reduced).collect();
         let environment = region.environment();
-        region.sharing = variables
-            .into_iter()
-            .map(|id| (id, facts.sharing(id, body, &accesses, flow.reads(id), &environment)))
-            .collect();
-        region.changed = accesses.iter().filter_map(|access| access.changed()).collect();
+        region.sharing =
+            variables.into_iter().map(|id| (id, facts.sharing(id, &usage, flow.reads(id), &environment))).collect();
+        region.changed = facts.accesses(body).iter().filter_map(|access| access.changed()).collect();
     }
 
     fn refuse_unlisted(&mut self, region: &Region, body: &[Stmt]) {
         let environment = region.environment();
-        let accesses = self.facts().accesses(body);
+        let (usage, mut errors) = (self.facts().usage(body), Vec::new());
         for (id, sharing) in &region.sharing {
             let variable = &self.unit.variables[*id];
-            let is_index = accesses
-                .iter()
-                .any(|access| access.root == Some(*id) && access.place.is_none() && access.usage == Use::Write);
+            let is_index = usage.of(*id).any(|access| access.place.is_none() && access.usage == Use::Write);
             let is_constant =
                 variable.ty.is_const() && matches!(sharing, Sharing::Value) && variable.intent == Default::default();
             if environment.rule_for(variable) == ImplicitRule::Refuse
@@ -142,18 +138,19 @@ impl Planner<'_> {
                 && !is_index
                 && !is_constant
             {
-                let used_at = accesses.iter().find(|access| access.root == Some(*id)).and_then(|access| access.place);
+                let used_at = usage.of(*id).next().and_then(|access| access.place);
                 let message =
                     format!("`{}` is in no data clause, and the directive allows no default", variable.host_name);
                 let error =
                     Diagnostic::error(Rule::DataClause, used_at.map_or(region.quote.span, |place| place.span), message);
-                self.diagnostics.push(
+                errors.push(
                     error
                         .with_label(region.quote.span, "in this region")
                         .with_help("name it in a data or private clause"),
                 );
             }
         }
+        self.diagnostics.extend(errors);
     }
 }
 

@@ -176,6 +176,6 @@ impl Planner<'_> {
             .sharing
             .get(&id)
             .cloned()
-            .unwrap_or_else(|| self.facts().sharing(id, &[], &[], true, &region.environment()))
+            .unwrap_or_else(|| self.facts().sharing(id, &self.facts().usage(&[]), true, &region.environment()))
     }
 }

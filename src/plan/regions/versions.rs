@@ -1,5 +1,6 @@
 //! A region at each level of tuning, and the launcher's tests that choose among them.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::region::Region;
@@ -118,11 +119,10 @@ impl Planner<'_> {
         let private: Vec<VariableId> = private.map(|(id, _)| *id).collect();
 
         let free = self.facts().free_in(&body);
-        for id in private.into_iter().filter(|id| free.contains(id)) {
-            let own = self.shadow(id, self.ty(id).unqualified());
-            self.rename(&mut body, id, own);
-            body.insert(0, Stmt::declare(own, None));
-        }
+        let copy = |id| (id, self.shadow(id, self.ty(id).unqualified()));
+        let copies: IndexMap<_, _> = private.into_iter().filter(|id| free.contains(id)).map(copy).collect();
+        self.rename_each(&mut body, &|id| copies.get(&id).copied());
+        body.splice(..0, copies.values().rev().map(|own| Stmt::declare(*own, None)));
 
         let mut region = region.clone();
         region.suffix = suffix;
@@ -160,9 +160,8 @@ impl Planner<'_> {
 
     /// The launcher's test that no array that the region writes is also used under another name.
     fn are_disjoint(&self, region: &Region, launcher: &Launcher, body: &[Stmt]) -> Expr {
-        let accesses = self.facts().accesses(body);
-        let is_written =
-            |id: &VariableId| accesses.iter().any(|access| access.root == Some(*id) && access.usage.may_change());
+        let usage = self.facts().usage(body);
+        let is_written = |id: &VariableId| usage.of(*id).any(|access| access.usage.may_change());
         let tested = region.sharing.keys().filter(|id| self.aliasing.testable.contains(id));
         let (written, read): (Vec<VariableId>, Vec<VariableId>) = tested.partition(|id| is_written(id));
         let addresses =

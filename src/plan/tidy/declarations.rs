@@ -2,7 +2,9 @@
 //!
 //! Fortran declares all variables at the top of a procedure, and so does much C; a kernel would begin with a list of them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
 
 use super::{declared_at_top, has_jump_target};
 use crate::analysis::{Use, Variables, mentions};
@@ -30,21 +32,19 @@ impl Planner<'_> {
         let used: Vec<_> = stmts.iter().map(|stmt| self.facts().free_in(std::slice::from_ref(stmt))).collect();
         let confined: Vec<Variables> =
             stmts.iter().zip(&used).map(|(stmt, used)| self.confined_to(stmt, used.iter().copied())).collect();
-        let mut places = vec![Vec::new(); stmts.len()];
-        let mut inward = Vec::new();
-        for id in pending {
-            let mut users = (0..stmts.len()).filter(|&at| used[at].contains(&id));
-            if users.clone().all(|at| confined[at].contains(&id)) {
-                inward.push(id);
-            } else if let Some(first) = users.next() {
-                places[first].push(id);
+        let users =
+            used.iter().enumerate().flat_map(|(at, used)| used.iter().map(move |id| (*id, at))).into_group_map();
+        let (mut within, mut before) = (vec![Vec::new(); stmts.len()], vec![Vec::new(); stmts.len()]);
+        for (&id, users) in pending.iter().filter_map(|id| users.get_key_value(id)) {
+            if users.iter().all(|&at| confined[at].contains(&id)) {
+                users.iter().for_each(|&at| within[at].push(id));
+            } else {
+                before[users[0]].push(id);
             }
         }
-        for (stmt, used) in stmts.iter_mut().zip(&used) {
-            self.declare_within(stmt, inward.iter().copied().filter(|id| used.contains(id)).collect());
-        }
-        for (at, variables) in places.into_iter().enumerate().rev() {
-            self.declare_before(stmts, at, variables);
+        stmts.iter_mut().zip(within).for_each(|(stmt, variables)| self.declare_within(stmt, variables));
+        if before.iter().any(|variables| !variables.is_empty()) {
+            self.declare_before(stmts, before);
         }
     }
 
@@ -117,51 +117,58 @@ impl Planner<'_> {
         }
     }
 
-    /// Declares the variables that `stmts[at]` is the first to use: above its comments, or in it if it sets one.
-    fn declare_before(&mut self, stmts: &mut Vec<Stmt>, at: usize, mut variables: Vec<VariableId>) {
-        if let Some((id, value)) = stmts[at].variable_assignment()
-            && variables.contains(&id)
-            && !mentions(value, id)
-            && value.ty.is_arithmetic()
-            && matches!(self.ty(id).plain(), Type::Complex { .. }) == matches!(value.ty.plain(), Type::Complex { .. })
-            && self.may_open(&stmts[at])
-        {
-            variables.retain(|other| *other != id);
-            stmts[at] = Stmt::declare(id, value.clone()).at(stmts[at].span);
-            if self.may_be_const(id, &stmts[at + 1..]) {
-                let constant = self.shadow(id, self.ty(id).clone().constant());
-                self.rename(&mut stmts[at..], id, constant);
-            }
-        }
+    /// Declares the variables that each statement is the first to use: above its comments, or in it if it sets one.
+    fn declare_before(&mut self, stmts: &mut Vec<Stmt>, variables: Vec<Vec<VariableId>>) {
+        let last_changes: HashMap<_, _> = stmts
+            .iter()
+            .enumerate()
+            .flat_map(|(at, it)| self.not_const_in(it).into_iter().map(move |id| (id, at)))
+            .collect();
         let heads_it = |stmt: &&Stmt| match &stmt.kind {
             StmtKind::Comment { text, trailing } => !text.is_empty() && !trailing,
             StmtKind::Text(text) => text.starts_with('#'),
             _ => false,
         };
-        let top = at - stmts[..at].iter().rev().take_while(heads_it).count();
-        stmts.splice(top..top, variables.into_iter().map(|id| Stmt::declare(id, None)));
+        let mut constants = HashMap::new();
+        for (at, (mut stmt, mut variables)) in std::mem::take(stmts).into_iter().zip(variables).enumerate() {
+            if let Some((id, value)) = stmt.variable_assignment()
+                && variables.contains(&id)
+                && !mentions(value, id)
+                && value.ty.is_arithmetic()
+                && matches!(self.ty(id).plain(), Type::Complex { .. })
+                    == matches!(value.ty.plain(), Type::Complex { .. })
+                && self.may_open(&stmt)
+            {
+                variables.retain(|other| *other != id);
+                stmt = Stmt::declare(id, value.clone()).at(stmt.span);
+                if last_changes.get(&id).is_none_or(|last| *last <= at) {
+                    constants.insert(id, self.shadow(id, self.ty(id).clone().constant()));
+                }
+            }
+            self.rename_each(std::slice::from_mut(&mut stmt), &|id| constants.get(&id).copied());
+            if !variables.is_empty() {
+                let top = stmts.len() - stmts.iter().rev().take_while(heads_it).count();
+                stmts.splice(top..top, variables.into_iter().map(|id| Stmt::declare(id, None)));
+            }
+            stmts.push(stmt);
+        }
     }
 
-    /// Whether the statements would compile, and mean the same, if the variable were `const`.
-    fn may_be_const(&self, id: VariableId, stmts: &[Stmt]) -> bool {
-        let names_it = |expr: &Expr| expr.as_variable() == Some(id);
-        let mut is_bound = false;
-        for stmt in stmts {
-            stmt.walk(&mut |inner| {
-                is_bound |= match &inner.kind {
-                    StmtKind::Loop(counted) => counted.index == id,
-                    StmtKind::Declare { variable, initial: Some(value) } => {
-                        !self.is_own_number(*variable) && names_it(value)
-                    }
-                    _ => false,
-                }
-            });
-            stmt.walk_exprs(&mut |expr| {
-                let operands = expr.operands();
-                is_bound |= (0..operands.len()).any(|at| names_it(operands[at]) && !self.takes_value(expr, at));
-            });
-        }
-        !is_bound
+    /// The variables with which the statement would not compile, or not mean the same, if they were `const`.
+    fn not_const_in(&self, stmt: &Stmt) -> Vec<VariableId> {
+        let mut found = Vec::new();
+        stmt.walk(&mut |inner| match &inner.kind {
+            StmtKind::Loop(counted) => found.push(counted.index),
+            StmtKind::Declare { variable, initial: Some(value) } if !self.is_own_number(*variable) => {
+                found.extend(value.as_variable());
+            }
+            _ => {}
+        });
+        stmt.walk_exprs(&mut |expr| {
+            let bound = expr.operands().into_iter().enumerate().filter(|(at, _)| !self.takes_value(expr, *at));
+            found.extend(bound.filter_map(|(_, operand)| operand.as_variable()));
+        });
+        found
     }
 
     /// Whether the expression only takes the value of its operand at `position`.

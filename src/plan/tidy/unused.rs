@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::analysis::Variables;
+use crate::analysis::{Variables, definition};
 use crate::ir::{Stmt, StmtKind, VariableId};
 use crate::plan::Planner;
 use crate::plan::build::replace_each;
@@ -32,6 +32,8 @@ impl Planner<'_> {
 
     fn never_read(&self, body: &[Stmt]) -> Variables {
         let (mut candidates, mut reads) = (Variables::new(), HashMap::<VariableId, isize>::new());
+        // What the statements that set each variable read.
+        let mut sources = HashMap::<VariableId, Vec<VariableId>>::new();
         for stmt in body {
             stmt.walk(&mut |inner| {
                 let mut exprs = inner.parts().0;
@@ -47,15 +49,26 @@ impl Planner<'_> {
                 if let Some((variable, _)) = inner.variable_assignment().filter(|(_, value)| !value.has_effect()) {
                     *reads.entry(variable).or_default() -= 1;
                 }
-                for expr in exprs {
-                    expr.walk(&mut |each| {
-                        each.as_variable().into_iter().for_each(|id| *reads.entry(id).or_default() += 1)
-                    });
+                let mut named = Vec::new();
+                exprs.into_iter().for_each(|expr| expr.walk(&mut |each| named.extend(each.as_variable())));
+                named.iter().for_each(|id| *reads.entry(*id).or_default() += 1);
+                if let Some((variable, _)) = definition(inner) {
+                    sources.entry(variable).or_default().extend(named);
                 }
             });
         }
         let spelt = self.names_in_text(body);
-        candidates.retain(|id| reads.get(id).is_none_or(|count| *count == 0) && !spelt.contains(self.name(*id)));
-        candidates
+        candidates.retain(|id| !spelt.contains(self.name(*id)));
+        let mut pending = Vec::from_iter(candidates.iter().copied());
+        let mut dead = Variables::new();
+        while let Some(id) = pending.pop() {
+            if candidates.contains(&id) && reads.get(&id).is_none_or(|count| *count == 0) && dead.insert(id) {
+                for source in sources.remove(&id).unwrap_or_default() {
+                    *reads.entry(source).or_default() -= 1;
+                    pending.push(source);
+                }
+            }
+        }
+        dead
     }
 }

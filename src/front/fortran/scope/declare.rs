@@ -123,11 +123,9 @@ impl Builder<'_> {
             match &node.kind {
                 Kind::Use(statement) => {
                     let module = self.module(&statement.module);
-                    self.scopes.rules_mut(scope).uses.push((statement.clone(), module));
+                    self.scopes.add_use(scope, statement.clone(), module);
                 }
-                Kind::Include(file) => {
-                    self.scopes.rules_mut(scope).uses.push((Use { module: file.clone(), ..Use::default() }, None))
-                }
+                Kind::Include(file) => self.scopes.add_use(scope, Use { module: file.clone(), ..Use::default() }, None),
                 Kind::Interface(name) => self.interface(scope, name.as_deref(), node),
                 Kind::Type(name, attributes) => {
                     let derived = self.open(ScopeKind::Type, Some(scope), node, named(name));

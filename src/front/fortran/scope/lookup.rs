@@ -1,26 +1,12 @@
 //! Finds a name through `use` and host association, or gives it an implicit type.
 
-use std::collections::HashSet;
-
 use bstr::ByteSlice;
 
+use super::imports::Search;
 use super::{ScopeId, ScopeKind, Scopes, SymbolId};
-use crate::front::fortran::syntax::{Category, Kind, TypeSpec, Use};
+use crate::front::fortran::syntax::{Category, Kind, TypeSpec};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Span;
-
-/// Libraries that begin each of their names in a way of their own, so that a program's variables are not theirs.
-const LIBRARIES: [(&str, &[&str]); 9] = [
-    ("mpi", &["mpi_", "pmpi_"]),
-    ("omp_lib", &["omp_", "openmp_"]),
-    ("openacc", &["acc_", "openacc_"]),
-    ("hdf5", &["h5", "hid_t", "hsize_t"]),
-    ("netcdf", &["nf90_", "nf_"]),
-    ("pnetcdf", &["nf90", "nf_", "nfmpi_"]),
-    ("fftw", &["fftw"]),
-    ("ieee_", &["ieee_"]),
-    ("nvtx", &["nvtx"]),
-];
 
 pub enum Found {
     /// Innermost first. Only a generic name has more than one.
@@ -39,27 +25,6 @@ impl Found {
     }
 }
 
-#[derive(Default)]
-struct Search {
-    symbols: Vec<SymbolId>,
-    unknown: Vec<String>,
-    /// An unknown module is asked for this very name.
-    hidden: bool,
-    visited: HashSet<(ScopeId, String)>,
-}
-
-/// The module's name for what a scope calls `local`.
-fn remote_name<'a>(statement: &'a Use, all: &[(Use, Option<ScopeId>)], local: &'a str) -> Option<&'a str> {
-    let listed = statement.names.iter().find(|pair| pair.0 == local).map(|pair| pair.1.as_str());
-    let mut renames = all.iter().filter(|other| other.0.module == statement.module).flat_map(|other| &other.0.names);
-    listed.or_else(|| (!statement.only && !renames.any(|pair| pair.1 == local && pair.0 != local)).then_some(local))
-}
-
-fn may_declare(module: &str, name: &str) -> bool {
-    let library = LIBRARIES.iter().find(|library| module.starts_with(library.0));
-    library.is_none_or(|library| library.1.iter().any(|prefix| name.starts_with(prefix)))
-}
-
 impl Scopes {
     pub fn find(&self, scope: ScopeId, name: &str) -> Found {
         let mut search = Search::default();
@@ -70,41 +35,9 @@ impl Scopes {
             }
         }
         if search.symbols.is_empty() {
-            Found::Nothing { unknown: search.unknown }
+            Found::Nothing { unknown: Vec::from_iter(search.unknown) }
         } else {
-            Found::Symbols(search.symbols)
-        }
-    }
-
-    fn is_settled(&self, search: &Search) -> bool {
-        search.symbols.first().is_some_and(|&first| self[first].specifics.is_empty())
-    }
-
-    fn search(&self, scope: ScopeId, name: &str, search: &mut Search) {
-        search.symbols.extend(self[scope].symbols.get(name));
-        let uses = &self[scope].rules.uses;
-        for (statement, module) in uses {
-            let Some(remote) = remote_name(statement, uses, name).filter(|_| !self.is_settled(search)) else {
-                continue;
-            };
-            match *module {
-                Some(module) => {
-                    let rules = &self[module].rules;
-                    let is_public = rules.public.get(remote).copied().unwrap_or(!rules.private_by_default);
-                    if is_public && search.visited.insert((module, remote.to_owned())) {
-                        self.search(module, remote, search);
-                    }
-                    // Only a part of this module is built in.
-                    if statement.module == "ieee_arithmetic" && may_declare(&statement.module, remote) {
-                        search.unknown.push(statement.module.clone());
-                    }
-                }
-                None if statement.only || may_declare(&statement.module, remote) => {
-                    search.hidden |= statement.only;
-                    search.unknown.push(statement.module.clone());
-                }
-                None => {}
-            }
+            Found::Symbols(Vec::from_iter(search.symbols))
         }
     }
 
@@ -139,7 +72,11 @@ impl Scopes {
             }
             Found::Nothing { .. } => {
                 let owner = self.outward(scope).filter(|&outer| self[outer].rules.mentions.contains(name)).last();
-                Ok(self.enter(owner.unwrap_or(self.unit_of(scope)), name, span))
+                let owner = owner.unwrap_or(self.unit_of(scope));
+                if self[owner].kind == ScopeKind::Module {
+                    self.forget_imports();
+                }
+                Ok(self.enter(owner, name, span))
             }
         }
     }
@@ -175,7 +112,7 @@ impl Scopes {
 
     /// The members of a common block that is declared here or in a module that is used here.
     pub fn common(&self, scope: ScopeId, block: &str) -> Option<&[SymbolId]> {
-        let used = |outer: ScopeId| self[outer].rules.uses.iter().filter_map(|used| used.1);
+        let used = |outer: ScopeId| self[outer].rules.imports.modules();
         let mut visible = self.outward(scope).flat_map(|outer| std::iter::once(outer).chain(used(outer)));
         visible.find_map(|holder| self[holder].commons.get(block)).map(Vec::as_slice)
     }

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod declare;
+mod imports;
 mod lookup;
 mod specification;
 
@@ -12,9 +13,10 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use la_arena::{Arena, Idx};
 
+use imports::Imports;
 pub use lookup::Found;
 
-use super::syntax::{Attribute, Heading, Node, Term, TypeSpec, Use};
+use super::syntax::{Attribute, Heading, Node, Term, TypeSpec};
 use crate::source::{FortranOptions, Span};
 
 pub type ScopeId = Idx<Scope>;
@@ -66,8 +68,7 @@ pub struct Scope {
 /// What a scope's statements say about names in general.
 #[derive(Debug, Default)]
 struct Rules {
-    /// With the module, where it is known.
-    uses: Vec<(Use, Option<ScopeId>)>,
+    imports: Imports,
     /// By first letter; `None` under `implicit none`.
     implicit: HashMap<u8, Option<TypeSpec>>,
     private_by_default: bool,
@@ -158,6 +159,8 @@ pub struct Scopes {
     pub externals: HashMap<String, ScopeId>,
     opened_by: HashMap<*const Node, ScopeId>,
     bindings: HashSet<String>,
+    /// The names that any module declares or lists in a `use`, so that a search for another can stop at once.
+    offered: HashSet<String>,
 }
 
 impl Scopes {
@@ -198,6 +201,9 @@ impl Scopes {
 
     /// The scope's own symbol of that name, made if need be.
     fn enter(&mut self, scope: ScopeId, name: &str, span: Span) -> SymbolId {
+        if self[scope].kind == ScopeKind::Module {
+            self.offered.insert(name.to_owned());
+        }
         *self.scopes[scope]
             .symbols
             .entry(name.to_owned())
