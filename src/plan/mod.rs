@@ -22,6 +22,8 @@ mod tidy;
 mod updates;
 mod verify;
 
+use std::collections::HashMap;
+
 use indexmap::{IndexMap, IndexSet};
 
 pub use launcher::call::{Argument, LauncherCall, Passing, Preserved};
@@ -156,8 +158,12 @@ pub fn plan(unit: &mut Unit, options: &Options, sources: &Sources, diagnostics: 
 
     let Planner { globals, locks, settings, diagnostics: found, .. } = planner;
     let failed = found.iter().any(Diagnostic::is_error);
-    for diagnostic in found {
-        if !diagnostics.contains(&diagnostic) {
+    // Versions of a region repeat one another's remarks.
+    let mut known = HashMap::<_, Vec<usize>>::new();
+    for diagnostic in std::mem::take(diagnostics).into_iter().chain(found) {
+        let alike = known.entry((diagnostic.span, diagnostic.message.clone())).or_default();
+        if !alike.iter().any(|&at| diagnostics[at] == diagnostic) {
+            alike.push(diagnostics.len());
             diagnostics.push(diagnostic);
         }
     }

@@ -31,8 +31,8 @@ fn is_steady(region: &Region, access: &Access, value: &Expr) -> bool {
 impl Planner<'_> {
     pub fn find_definitions(&self, region: &mut Region, body: &[Stmt]) {
         let facts = self.facts();
-        let (accesses, declared) = (facts.accesses(body), declared_in(body));
-        let changes = |id| accesses.iter().filter(|access| access.changed() == Some(id)).count();
+        let (usage, declared) = (facts.usage(body), declared_in(body));
+        let changes = |id| usage.of(id).filter(|access| access.changed().is_some()).take(2).count();
         for stmt in body {
             stmt.walk(&mut |inner| {
                 let Some((id, value)) = definition(inner) else { return };
@@ -55,8 +55,9 @@ impl Planner<'_> {
             let Some((_, value)) = definition(stmt).filter(|_| needed.contains(id)) else { continue };
             needed.extend(self.facts().free_in(std::slice::from_ref(stmt)));
             let is_declaration = matches!(stmt.kind, StmtKind::Declare { .. });
-            declarations.insert(0, if is_declaration { stmt.clone() } else { Stmt::declare(*id, value.clone()) });
+            declarations.push(if is_declaration { stmt.clone() } else { Stmt::declare(*id, value.clone()) });
         }
+        declarations.reverse();
         declarations
     }
 

@@ -1,5 +1,9 @@
 //! Reductions over a whole kernel.
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
 use super::reduction::{Accumulator, scalar_type};
 use crate::analysis::{Reach, Sharing};
 use crate::ir::{Construct, DataAction, Expr, Group, Reduction, ReductionOperator, Stmt, Type, VariableId};
@@ -7,6 +11,8 @@ use crate::plan::Planner;
 use crate::plan::build::{class, collective, member};
 use crate::plan::nest::is_loop_construct;
 use crate::plan::regions::region::Region;
+
+type Counts = HashMap<VariableId, usize>;
 
 /// A reduction over the whole kernel.
 pub struct Total {
@@ -23,14 +29,11 @@ pub struct Total {
 impl Planner<'_> {
     /// Gives each gang its own copy of each variable that is reduced across gangs.
     pub fn totals(&mut self, region: &Region, body: &mut [Stmt]) -> Vec<Total> {
-        let mut totals = Vec::new();
         let free = self.facts().free_in(body);
-        for reduction in
-            region.reductions().iter().filter(|each| each.reference.variable().is_none_or(|id| free.contains(&id)))
-        {
-            totals.extend(self.total(reduction, None, body));
-        }
-        self.loop_totals(region, body, &mut totals, None);
+        let is_used = |each: &&Reduction| each.reference.variable().is_none_or(|id| free.contains(&id));
+        let mut totals = self.totals_in(body, region.reductions().iter().filter(is_used).map(|each| (each, None)));
+        let uses = self.count_uses(body);
+        self.loop_totals(region, body, &mut totals, &uses);
         totals
     }
 
@@ -48,18 +51,12 @@ impl Planner<'_> {
             && writes.all(|it| it.root.is_some_and(|id| is_mapped(id) || it.reach == Reach::Own && is_own(id)))
     }
 
+    fn count_uses(&self, stmts: &[Stmt]) -> Counts {
+        self.facts().accesses(stmts).iter().filter_map(|access| access.root).counts()
+    }
+
     /// `uses` counts the accesses to each variable in the whole kernel.
-    fn loop_totals(
-        &mut self,
-        region: &Region,
-        stmts: &mut [Stmt],
-        totals: &mut Vec<Total>,
-        uses: Option<&[Option<VariableId>]>,
-    ) {
-        let roots = |planner: &Self, stmts: &[Stmt]| {
-            planner.facts().accesses(stmts).iter().map(|access| access.root).collect::<Vec<_>>()
-        };
-        let uses = uses.map_or_else(|| roots(self, stmts), <[_]>::to_vec);
+    fn loop_totals(&mut self, region: &Region, stmts: &mut [Stmt], totals: &mut Vec<Total>, uses: &Counts) {
         for stmt in stmts.iter_mut().filter(|stmt| stmt.any(&is_loop_construct)) {
             let reductions = match stmt.construct() {
                 Some(Construct::Loop(schedule)) if schedule.levels.gang.is_some() => {
@@ -67,26 +64,36 @@ impl Planner<'_> {
                 }
                 _ => Vec::new(),
             };
-            for reduction in reductions {
-                let id = reduction.reference.base.expr.root();
-                let is_target = |id| {
-                    region.is_memory(id) || !reduction.reference.section.is_empty() && region.sharing.contains_key(&id)
-                };
-                if id.is_some_and(is_target) {
-                    let whole = std::slice::from_mut(stmt);
-                    let count = |roots: &[Option<VariableId>]| roots.iter().filter(|root| **root == id).count();
-                    let is_used_elsewhere = count(&uses) > count(&roots(self, whole));
-                    totals.extend(self.total(&reduction, is_used_elsewhere.then_some("partial"), whole));
-                }
+            if !reductions.is_empty() {
+                let whole = std::slice::from_mut(stmt);
+                let own_uses = self.count_uses(whole);
+                let wanted = reductions.iter().filter_map(|reduction| {
+                    let id = reduction.reference.base.expr.root()?;
+                    let is_target = region.is_memory(id)
+                        || !reduction.reference.section.is_empty() && region.sharing.contains_key(&id);
+                    is_target.then(|| (reduction, (uses.get(&id) > own_uses.get(&id)).then_some("partial")))
+                });
+                totals.extend(self.totals_in(whole, wanted));
             }
-            stmt.parts_mut().1.into_iter().for_each(|body| self.loop_totals(region, body, totals, Some(&uses)));
+            stmt.parts_mut().1.into_iter().for_each(|body| self.loop_totals(region, body, totals, uses));
         }
     }
 
-    fn total(&mut self, reduction: &Reduction, suffix: Option<&str>, scope: &mut [Stmt]) -> Option<Total> {
+    /// Makes `scope` work on a copy for each reduction, whose name may have a suffix.
+    fn totals_in<'r>(
+        &mut self,
+        scope: &mut [Stmt],
+        wanted: impl Iterator<Item = (&'r Reduction, Option<&'r str>)>,
+    ) -> Vec<Total> {
+        let totals = wanted.filter_map(|(reduction, suffix)| self.total(reduction, suffix)).collect_vec();
+        let copies: HashMap<_, _> = totals.iter().rev().map(|it| (it.variable, it.accumulator.copy.variable)).collect();
+        self.rename_each(scope, &|id| copies.get(&id).copied());
+        totals
+    }
+
+    fn total(&mut self, reduction: &Reduction, suffix: Option<&str>) -> Option<Total> {
         let copy = self.duplicate(&reduction.reference, suffix)?;
         let (variable, span) = (copy.original, copy.original_span(self));
-        self.rename(scope, variable, copy.variable);
         let ty = self.ty(variable).unqualified();
         let has_section = !reduction.reference.section.is_empty();
         let scalar = match scalar_type(&ty) {

@@ -1,6 +1,7 @@
 //! What host code leaves alone: scalars that a region need not hand back, and structs that it may take by value.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use itertools::Itertools;
 
@@ -15,8 +16,65 @@ fn assigns(node: Node, name: &str) -> bool {
     node.kind() == Kind::AssignmentExpression && node.word() == name && node.tokens()[1].is("=")
 }
 
+/// Where a block's statements start, and which of them matter to a value that is assigned in it.
+struct Block<'t> {
+    starts: Vec<usize>,
+    /// The numbers of the statements that begin by assigning to each name.
+    setters: HashMap<&'t str, Vec<usize>>,
+    /// Those of the statements that hold a directive or a label.
+    interruptions: Vec<usize>,
+}
+
+impl<'t> Block<'t> {
+    fn new(block: Node<'t>) -> Self {
+        let target = |stmt: Node<'t>| {
+            let first = match stmt.kind() {
+                Kind::ForStatement => stmt.field(Field::Initializer),
+                Kind::ExpressionStatement => stmt.children().next(),
+                _ => None,
+            };
+            first.filter(|first| assigns(*first, first.word())).map(Node::word)
+        };
+        let interrupts =
+            |node: Node| matches!(node.kind(), Kind::Directive | Kind::LabeledStatement | Kind::CaseStatement);
+        Self {
+            starts: block.children().map(Node::position).collect(),
+            setters: block.children().enumerate().filter_map(|(at, stmt)| Some((target(stmt)?, at))).into_group_map(),
+            interruptions: block.children().positions(|stmt| stmt.descendants().any(interrupts)).collect(),
+        }
+    }
+
+    /// Whether a statement before the one at `position` assigns to the name, with no directive or label since.
+    fn has_just_set(&self, name: &str, position: usize) -> bool {
+        let passed = self.starts.partition_point(|start| *start <= position);
+        let last_of = |numbers: &[usize], end| numbers[..numbers.partition_point(|at| *at < end)].last().copied();
+        let setter = self.setters.get(name).and_then(|setters| last_of(setters, passed.saturating_sub(1)));
+        setter > last_of(&self.interruptions, passed)
+    }
+}
+
+/// What is worked out once for all of a file's scalars.
+struct Survey<'t> {
+    /// The positions of the compute constructs, in order.
+    regions: Vec<usize>,
+    blocks: HashMap<Node<'t>, Block<'t>>,
+}
+
+impl Survey<'_> {
+    fn has_region(&self, range: Range<usize>) -> bool {
+        self.regions.get(self.regions.partition_point(|at| *at < range.start)).is_some_and(|at| *at < range.end)
+    }
+}
+
 impl<'t> Lowering<'t> {
     pub(super) fn find_host_uses(&mut self) {
+        let regions = self.program.directives.keys().copied().filter(|at| self.offloads(*at));
+        let nodes = self.program.tree.root().descendants();
+        let blocks = nodes.filter(|node| self.is_c() && node.kind() == Kind::CompoundStatement);
+        let survey = Survey {
+            regions: regions.sorted().collect(),
+            blocks: blocks.map(|block| (block, Block::new(block))).collect(),
+        };
         let names = self.mentions_of_names();
         for (&(symbol, _), &id) in &self.variables {
             let (variable, declared) = (&self.unit.variables[id], &self.symbols[symbol]);
@@ -27,7 +85,7 @@ impl<'t> Lowering<'t> {
             let unread = is_automatic
                 && variable.storage == Storage::Local
                 && variable.ty.is_arithmetic()
-                && self.mentions(symbol, &names).all(|mention| self.is_harmless(mention, &declared.name));
+                && self.mentions(symbol, &names).all(|mention| self.is_harmless(mention, &declared.name, &survey));
             let confined = is_automatic
                 && matches!(variable.ty.plain(), Type::Record(_))
                 && self.mentions(symbol, &names).all(|mention| self.gives_only_values(mention));
@@ -83,40 +141,27 @@ impl<'t> Lowering<'t> {
     }
 
     /// Whether a mention of `name` is in a region, only assigns to it, or is in a loop that has just given it a value.
-    fn is_harmless(&self, mention: Node<'t>, name: &str) -> bool {
-        let offloads = |at| self.offloads(at);
-        let is_start = |start: Node| assigns(start, name) && !start.range().skip(1).any(|at| at == mention.position());
+    fn is_harmless(&self, mention: Node<'t>, name: &str, survey: &Survey<'t>) -> bool {
+        let is_start = |start: Node| {
+            assigns(start, name) && !(start.range().start + 1..start.range().end).contains(&mention.position())
+        };
         let is_target =
             mention.role() == Some(Field::Left) && mention.parent().is_some_and(|outer| assigns(outer, name));
         is_target
-            || self.is_c() && self.follows_assignment(mention, name)
+            || follows_assignment(mention, name, survey)
             || mention.ancestors().any(|outer| match outer.kind() {
-                Kind::Directive => offloads(outer.position()),
+                Kind::Directive => self.offloads(outer.position()),
                 Kind::ForStatement => {
-                    outer.field(Field::Initializer).is_some_and(is_start) && !outer.range().any(offloads)
+                    outer.field(Field::Initializer).is_some_and(is_start) && !survey.has_region(outer.range())
                 }
                 _ => false,
             })
     }
+}
 
-    /// Whether the mention reads what an earlier statement of a block around it assigned, with no directive or label since.
-    fn follows_assignment(&self, mention: Node<'t>, name: &str) -> bool {
-        let sets = |stmt: &Node| {
-            let first =
-                if stmt.kind() == Kind::ForStatement { stmt.field(Field::Initializer) } else { stmt.children().next() };
-            matches!(stmt.kind(), Kind::ExpressionStatement | Kind::ForStatement)
-                && first.is_some_and(|first| assigns(first, name))
-        };
-        let is_assigned_in = |block: Node<'t>| {
-            let passed: Vec<Node> = block.children().take_while(|stmt| stmt.position() <= mention.position()).collect();
-            let Some(from) = passed[..passed.len().saturating_sub(1)].iter().rposition(sets) else { return false };
-            let interrupts =
-                |node: Node| matches!(node.kind(), Kind::Directive | Kind::LabeledStatement | Kind::CaseStatement);
-            !passed[from..].iter().any(|stmt| interrupts(*stmt) || stmt.descendants().any(interrupts))
-        };
-        let takes_address =
-            mention.ancestors().any(|outer| outer.kind() == Kind::PointerExpression && outer.word() == "&");
-        !takes_address
-            && mention.ancestors().filter(|outer| outer.kind() == Kind::CompoundStatement).any(is_assigned_in)
-    }
+/// Whether the mention reads what an earlier statement of a C block around it assigned.
+fn follows_assignment<'t>(mention: Node<'t>, name: &str, survey: &Survey<'t>) -> bool {
+    let takes_address = mention.ancestors().any(|outer| outer.kind() == Kind::PointerExpression && outer.word() == "&");
+    let mut blocks = mention.ancestors().filter_map(|outer| survey.blocks.get(&outer));
+    !takes_address && blocks.any(|block| block.has_just_set(name, mention.position()))
 }

@@ -154,8 +154,10 @@ impl<'t> Node<'t> {
 
     /// The smallest node that holds the token at `position`.
     pub fn innermost(self, position: usize) -> Self {
-        let holder = |node: &Self| node.children().find(|child| child.range().contains(&position));
-        std::iter::successors(Some(self), holder).last().unwrap_or(self)
+        let inner = &self.tree.nodes[self.index + 1..self.data().end];
+        let latest = self.at(self.index + inner.partition_point(|node| node.tokens.start <= position));
+        let mut outwards = std::iter::successors(Some(latest), |node| node.parent());
+        outwards.find(|node| *node == self || node.range().contains(&position)).unwrap_or(self)
     }
 
     pub fn first_error(self) -> Option<Self> {
