@@ -14,7 +14,7 @@ use crate::source::Language;
 
 /// Subscripts with no common form must be compared two at a time. A loop may take this many comparisons, and so many more
 /// for each of its touches.
-const COMPARISONS: usize = 200_000;
+const COMPARISONS: usize = 50_000;
 const COMPARISONS_PER_TOUCH: usize = 40;
 
 /// What must be done for the iterations to be independent.

@@ -14,7 +14,7 @@ pub use function::sentence;
 use link_names::LinkNames;
 
 use crate::analysis::callees;
-use crate::ir::{Declaration, Home, Namer, Printer, RoutineId, Site, Stmt, StmtKind, Unit, any_expr};
+use crate::ir::{Declaration, Home, Namer, Printer, RoutineId, Site, Stmt, StmtKind, Unit};
 use crate::plan::Plan;
 use crate::report::Diagnostic;
 use crate::source::{Edit, Language, Options, Sources, Span};
@@ -124,10 +124,11 @@ fn kernels_file(printer: Printer, plan: &Plan, startup: String) -> Option<String
         return None;
     }
     let declarations = unit.declarations.iter().map(|declaration| declaration_text(printer, declaration));
+    let early = called_early(plan);
     let prototypes = unit
         .routines
         .iter()
-        .filter(|(id, _)| is_called_early(plan, *id))
+        .filter(|(id, _)| early.contains(id) || !plan.routines.contains_key(id))
         .map(|(id, routine)| function::routine_signature(printer, routine, called.contains(&id)) + ";");
     let prototypes = prototypes.collect_vec();
     let declarations = macros::without_unused(declarations.collect(), &[&prototypes[..], &code].concat());
@@ -167,13 +168,14 @@ fn declaration_text(printer: Printer, declaration: &Declaration) -> String {
     }
 }
 
+fn callees_in(body: &[Stmt]) -> Vec<RoutineId> {
+    let mut found = Vec::new();
+    body.iter().for_each(|stmt| stmt.walk_exprs(&mut |expr| found.extend(callees(expr))));
+    found
+}
+
 /// The routines that any kernel reaches.
 fn called_by_kernels(plan: &Plan) -> IndexSet<RoutineId> {
-    let callees_in = |body: &[Stmt]| {
-        let mut found = Vec::new();
-        body.iter().for_each(|stmt| stmt.walk_exprs(&mut |expr| found.extend(callees(expr))));
-        found
-    };
     let kernels = plan.regions.iter().flatten().flat_map(|region| &region.kernels);
     let (mut called, mut at): (IndexSet<RoutineId>, _) =
         (kernels.flat_map(|kernel| callees_in(&kernel.body)).collect(), 0);
@@ -184,8 +186,10 @@ fn called_by_kernels(plan: &Plan) -> IndexSet<RoutineId> {
     called
 }
 
-/// Whether a routine needs a prototype: it has no definition here, or one above it calls it.
-fn is_called_early(plan: &Plan, id: RoutineId) -> bool {
-    let Some(position) = plan.routines.get_index_of(&id) else { return true };
-    any_expr(plan.routines.values().take(position).flatten(), |expr| callees(expr).contains(&id))
+/// The routines that one above them calls, which need prototypes.
+fn called_early(plan: &Plan) -> IndexSet<RoutineId> {
+    let below = |(at, body): (usize, &Vec<Stmt>)| {
+        callees_in(body).into_iter().filter(move |id| plan.routines.get_index_of(id) > Some(at))
+    };
+    plan.routines.values().enumerate().flat_map(below).collect()
 }

@@ -6,7 +6,7 @@ pub mod fortran;
 mod quiet;
 mod unread;
 
-use crate::ir::{Construct, Quote, Stmt, StmtKind, Unit};
+use crate::ir::{Construct, DataAction, DataClause, HostAction, Quote, Stmt, StmtKind, Unit};
 use crate::report::{Diagnostic, Rule};
 use crate::source::{FileId, Language, Options, Sources, Span, Workspace};
 
@@ -29,11 +29,23 @@ pub fn read(
         Language::Fortran => fortran::read(main, options, workspace, sources, diagnostics),
         Language::C | Language::Cxx | Language::Cuda => c::read(main, options, workspace, sources, diagnostics),
     };
+    note_whole_mappings(&mut unit);
     match depth::check(&unit) {
         Some(error) => diagnostics.push(error),
         None => crate::directive::inherit_defaults(&mut unit),
     }
     unit
+}
+
+fn note_whole_mappings(unit: &mut Unit) {
+    let entries = unit.sites.iter().filter(|site| !matches!(site.directive.action, HostAction::Exit));
+    for DataClause { action, reference, .. } in entries.flat_map(|site| &site.directive.data) {
+        let place = &*reference.base.expr;
+        let known = unit.mapped_whole.entry(place.root()).or_default();
+        if matches!(action, DataAction::Map(_)) && reference.section.is_empty() && !known.contains(place) {
+            known.push(place.clone());
+        }
+    }
 }
 
 /// Puts `body` inside a directive's constructs, which come outermost first.

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use crate::ir::{DataAction, HostAction, HostDirective, Operand, Queue, Quiet, QuietRun, Site, Subscript, Unit};
-use crate::source::{Sources, Span};
+use crate::source::{Sources, Span, SpanMap, around};
 
 /// Calls that go deeper than this count as loud.
 const DEEPEST_CALL: usize = 24;
@@ -138,9 +138,9 @@ pub fn find(procedures: &[Procedure], unit: &Unit, sources: &Sources) -> Quiet {
     for Procedure { body, imports } in procedures {
         let mut spans = Vec::new();
         search.block(body, &mut spans);
-        quiet.runs.extend(spans.iter().map(|&span| QuietRun { span, imports: *imports }));
+        quiet.runs.extend(spans.iter().map(|&span| (span, QuietRun { span, imports: *imports })));
         quiet.unread.extend(spans.iter().flat_map(|&span| super::unread::find(body, span, unit, &sites)));
-        spans.retain(|span| search.long_runs.contains(span));
+        let spans = spans.into_iter().filter(|span| search.long_runs.contains(span)).map(|span| (span, ())).collect();
         search.find_batched(body, Some(&spans), &mut quiet.batched);
         relate_sites(body, &mut quiet);
     }
@@ -150,7 +150,7 @@ pub fn find(procedures: &[Procedure], unit: &Unit, sources: &Sources) -> Quiet {
 fn relate_sites(block: &[Statement], quiet: &mut Quiet) {
     let region = |it: &Statement| it.site.filter(|_| it.launches && !it.is_loud && it.place.is_some());
     let pairs = block.iter().filter(|statement| !statement.is_comment).tuple_windows();
-    quiet.neighbours.extend(pairs.filter_map(|(first, second)| region(first).zip(region(second))));
+    quiet.neighbours.extend(pairs.filter_map(|(first, second)| region(second).zip(region(first))));
     for (at, statement) in block.iter().enumerate() {
         statement.blocks.iter().for_each(|inner| relate_sites(inner, quiet));
         let Some(site) = statement.site.filter(|_| !statement.launches) else { continue };
@@ -204,17 +204,17 @@ impl Search<'_> {
             self.long_runs.extend(span.filter(|_| all.launches == MANY));
             found.extend(span.filter(|_| all.waits > 1 || all.launches == MANY));
         }
-        let is_covered =
-            |inner: &Span| found.iter().any(|run| run.file == inner.file && run.range().contains(&inner.start));
+        let sorted: SpanMap<()> = found.iter().map(|run| (*run, ())).collect();
+        let is_covered = |inner: &Span| around(&sorted, Span { end: inner.start + 1, ..*inner }).is_some();
         runs.extend(summarised.iter().flat_map(|(.., inner)| inner).filter(|inner| !is_covered(inner)));
         runs.extend(found);
         summarised.iter().fold(Summary::default(), |all, (_, summary, _)| all.and(*summary))
     }
 
     /// Adds the compute constructs that the block reaches inside `runs`, or at all for `None`.
-    fn find_batched(&mut self, block: &[Statement], runs: Option<&[Span]>, sites: &mut HashSet<Span>) {
+    fn find_batched(&mut self, block: &[Statement], runs: Option<&SpanMap<()>>, sites: &mut HashSet<Span>) {
         for statement in block {
-            let is_inside = |runs: &&[Span]| statement.place.is_some_and(|it| runs.iter().any(|run| run.contains(it)));
+            let is_inside = |runs: &&SpanMap<()>| statement.place.is_some_and(|it| around(runs, it).is_some());
             let runs = runs.filter(|runs| !is_inside(runs));
             statement.blocks.iter().for_each(|inner| self.find_batched(inner, runs, sites));
             if runs.is_none() {

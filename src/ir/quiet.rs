@@ -1,18 +1,19 @@
 //! What the host code between directives cannot notice. A directive is named by its span.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::VariableId;
 
-use crate::source::Span;
+use crate::source::{Span, SpanMap};
 
 #[derive(Debug, Default)]
 pub struct Quiet {
-    pub runs: Vec<QuietRun>,
+    /// By their spans.
+    pub runs: SpanMap<QuietRun>,
     /// The compute constructs that a run may launch among many others.
     pub batched: HashSet<Span>,
-    /// Compute constructs in one list of statements, with only comments between them.
-    pub neighbours: HashSet<(Span, Span)>,
+    /// Compute constructs in one list of statements, with only comments between them: each, and the one before it.
+    pub neighbours: BTreeMap<Span, Span>,
     /// The data constructs in which the host calls nothing and touches no array.
     pub sealed: HashSet<Span>,
     /// A compute construct's reduced scalars that nothing else reads before its run ends.
@@ -20,9 +21,16 @@ pub struct Quiet {
 }
 
 impl Quiet {
+    /// Whether a run starts or ends strictly inside the text.
+    pub fn has_edge_in(&self, text: Span) -> bool {
+        let is_inside = |at: usize| text.start < at && at < text.end;
+        let last = self.runs.range(..text.after()).next_back();
+        last.is_some_and(|(run, _)| run.file == text.file && (is_inside(run.start) || is_inside(run.end)))
+    }
+
     /// For runs that have become one region. Nothing is then left to deliver their unread results.
     pub fn forget_runs_in(&mut self, region: Span) {
-        for run in self.runs.extract_if(.., |run| region.contains(run.span)) {
+        for (_, run) in self.runs.extract_if(region.before()..region.after(), |run, _| region.contains(*run)) {
             self.unread.retain(|(site, _), _| !run.span.contains(*site));
         }
     }

@@ -43,6 +43,8 @@ pub struct Unit {
     pub allocations: Vec<Allocation>,
     pub adaptations: Adaptations,
     pub quiet: Quiet,
+    /// What any directive puts on the device with no section, by the variable that it starts from.
+    pub mapped_whole: HashMap<Option<VariableId>, Vec<Expr>>,
     pub host_code: HostCode,
     /// The calls that `bind` or `declare variant` sends to another routine than the host's.
     pub variant_calls: Vec<Span>,
@@ -69,6 +71,7 @@ impl Unit {
             allocations,
             adaptations,
             quiet: Quiet::default(),
+            mapped_whole: HashMap::new(),
             host_code: HostCode::default(),
             variant_calls: Vec::new(),
         }

@@ -1,6 +1,7 @@
 //! The files that one translation reads, and byte ranges in them.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::ops::{Index, Range};
 use std::os::unix::ffi::OsStringExt;
@@ -17,6 +18,14 @@ pub struct Span {
     pub file: FileId,
     pub start: usize,
     pub end: usize,
+}
+
+/// Keyed by spans that do not overlap.
+pub type SpanMap<T> = BTreeMap<Span, T>;
+
+/// The entry that holds `place`.
+pub fn around<T>(spans: &SpanMap<T>, place: Span) -> Option<(&Span, &T)> {
+    spans.range(..=Span { end: usize::MAX, ..place }).next_back().filter(|(span, _)| span.contains(place))
 }
 
 impl Span {

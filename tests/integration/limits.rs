@@ -1,12 +1,16 @@
-//! Input past each stated limit is refused, with no more than 2 GB of memory.
+//! Input past each stated limit is refused, and large input below them is taken, with no more than 2 GB of memory.
 
-use crate::project::Project;
+use itertools::Itertools;
+
+use crate::project::{Project, Ran};
+
+fn capped(name: &str, text: &str, command: &str) -> Ran {
+    let line = format!("ulimit -v 2000000; exec pragmalift {command} {name}");
+    Project::new(&[(name, text)]).run_words(&["sh", "-c", &line])
+}
 
 fn refused(name: &str, text: &str, message: &str) {
-    let project = Project::new(&[(name, text)]);
-    project
-        .run_words(&["sh", "-c", &format!("ulimit -v 2000000; exec pragmalift check {name}")])
-        .fails_with(&[message]);
+    capped(name, text, "check").fails_with(&[message]);
 }
 
 fn in_c_region(above: &str, statement: &str) -> String {
@@ -27,6 +31,36 @@ fn large_files_are_refused() {
     refused("a.f90", &in_fortran_region(&"k = 1\n".repeat(250_000)), "over 250000 lines");
     let table = format!("#define ROW {}\nint t[] = {{{}}};", "1,".repeat(1000), "ROW ".repeat(1000));
     refused("a.c", &in_c_region(&table, "a[0] = 1;"), "over 2000000 tokens");
+}
+
+#[test]
+fn a_tree_is_translated_under_the_cap() {
+    let text = in_c_region(&format!("int t[] = {{{}}};", "1 + 1,".repeat(20_000)), "a[0] = 1;");
+    capped("a.c", &text, "translate -o out").succeeds();
+}
+
+/// What `explain` says of a loop over `i` with a statement for each `k`.
+fn remarks_on(count: usize, statement: impl Fn(usize) -> String, last: &str) -> String {
+    let body = format!("for (int i = 0; i < n; i++) {{\n{}\n{last}\n}}", (0..count).map(statement).join("\n"));
+    let explained = capped("a.c", &in_c_region("", &body), "explain");
+    assert!(explained.stdout.contains("kernel"), "{explained:?}");
+    explained.stdout.split_whitespace().join(" ")
+}
+
+/// Taken two at a time, these subscripts would use up a proof's comparisons ten times over.
+#[test]
+fn many_subscripts_of_one_array_are_compared_at_once() {
+    let row = |k: usize| format!("a[1000 * i + {}] += 1;", k * 7 % 1000);
+    assert!(!remarks_on(1000, row, "").contains("stays sequential"));
+    let met = remarks_on(1000, row, "a[1000 * i + 1500] = 0;");
+    assert!(met.contains("may write `a[1000 * i + 500]` while another uses `a[1000 * i + 1500]`"), "{met}");
+}
+
+#[test]
+fn a_proof_that_runs_out_of_comparisons_says_so() {
+    let spread = |k: usize| format!("a[1000 * i + {}] = 1;", k * 1001);
+    assert!(!remarks_on(20, spread, "").contains("stays sequential"));
+    assert!(remarks_on(400, spread, "").contains("stays sequential: it has too many unlike subscripts"));
 }
 
 #[test]

@@ -124,10 +124,10 @@ impl Regions {
             let directives = &migration.surveys[path].directives;
             let places = outcome.errors().filter_map(|error| error.location.as_ref());
             let lines = places.filter(|place| real(Path::new(&place.file)) == real(path)).map(|place| place.line);
-            let blamed =
-                lines.filter_map(|line| directives.iter().rfind(|directive| directive.line <= line)).collect_vec();
-            for directive in directives.iter().filter(|directive| directive.is_region) {
-                let region = match blamed.contains(&directive) {
+            let last_before = |line| directives.partition_point(|directive| directive.line <= line).checked_sub(1);
+            let blamed: HashSet<usize> = lines.filter_map(last_before).collect();
+            for (at, directive) in directives.iter().enumerate().filter(|(_, directive)| directive.is_region) {
+                let region = match blamed.contains(&at) {
                     true => Region::untranslated(path, directive, Fate::Refused, "see the error"),
                     false => Region::untranslated(path, directive, Fate::HeldBack, "its source has an error elsewhere"),
                 };

@@ -3,6 +3,7 @@
 //! A variable goes only if its name stands nowhere else in the edited text of its scope, inactive branches included, and in
 //! no macro. Declarations that take several lines stay as they are.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
@@ -32,16 +33,20 @@ pub fn edits(context: Context, others: &[Edit]) -> Vec<Edit> {
     let scopes = if is_fortran { procedures(context) } else { blocks(text) };
     let mut counts = HashMap::new();
     let mut dead = BTreeMap::<usize, Vec<usize>>::new();
-    for span in locals(context) {
-        let around = scopes.iter().filter(|scope| scope.contains(&span.start));
-        let Some(scope) = around.min_by_key(|scope| scope.len()) else { continue };
+    let mut scopes = scopes.iter().sorted_by_key(|scope| (scope.start, Reverse(scope.end))).peekable();
+    let (mut open, mut edits, mut edited_until) = (Vec::new(), others.iter().peekable(), 0);
+    for span in locals(context).into_iter().sorted() {
+        open.extend(scopes.peeking_take_while(|scope| scope.start <= span.start));
+        open.retain(|scope| scope.contains(&span.start));
+        let passed = edits.peeking_take_while(|edit| edit.span.start <= span.start);
+        edited_until = passed.map(|edit| edit.span.end).fold(edited_until, usize::max);
+        let Some(&scope) = open.last() else { continue };
         let counts =
             counts.entry(scope).or_insert_with(|| reader.words(&edited(text, scope, &others)).into_iter().counts());
-        let is_edited = others.iter().any(|edit| edit.span.range().contains(&span.start));
         if let [name] = &reader.words(&text.file.bytes[span.range()])[..]
             && counts.get(name) == Some(&1)
             && !in_macros.contains(name)
-            && !is_edited
+            && edited_until <= span.start
         {
             dead.entry(text.line_start(span.start)).or_default().push(span.start);
         }
@@ -93,7 +98,9 @@ fn procedures(Context { unit, sources, .. }: Context) -> Vec<Range<usize>> {
 /// `edits` are in order.
 fn edited(text: Text, scope: &Range<usize>, edits: &[&Edit]) -> Vec<u8> {
     let (mut result, mut at) = (Vec::new(), scope.start);
-    for edit in edits.iter().filter(|edit| scope.start <= edit.span.start && edit.span.end <= scope.end) {
+    let from_start = &edits[edits.partition_point(|edit| edit.span.start < scope.start)..];
+    let inside = from_start.iter().take_while(|edit| edit.span.start <= scope.end);
+    for edit in inside.filter(|edit| edit.span.end <= scope.end) {
         result.extend(&text.file.bytes[at.min(edit.span.start)..edit.span.start]);
         result.extend(edit.text.bytes());
         at = at.max(edit.span.end);

@@ -2,10 +2,7 @@
 
 use super::data::{Calls, DataPlanner, Phase, Transfer};
 use super::step::{Guard, Place, Step, Value, grouped};
-use crate::ir::{
-    Counter, DataAction, DataClause, Expr, ExprKind, HostAction, Mapping, Operand, Reference, Storage, Subscript, Type,
-    UnaryOp,
-};
+use crate::ir::{Counter, Expr, ExprKind, Mapping, Operand, Reference, Storage, Subscript, Type, UnaryOp};
 use crate::report::{Diagnostic, Rule};
 
 impl DataPlanner<'_> {
@@ -55,12 +52,8 @@ impl DataPlanner<'_> {
 
     /// Whether any directive puts the pointer itself on the device.
     fn is_entered_whole(&self, pointer: &Reference) -> bool {
-        let entries = self.unit.sites.iter().filter(|site| !matches!(site.directive.action, HostAction::Exit));
-        entries.flat_map(|site| &site.directive.data).any(|DataClause { action, reference, .. }| {
-            matches!(action, DataAction::Map(_))
-                && reference.section.is_empty()
-                && reference.base.expr == pointer.base.expr
-        })
+        let pointer = &*pointer.base.expr;
+        self.unit.mapped_whole.get(&pointer.root()).is_some_and(|places| places.contains(pointer))
     }
 
     /// `depth` counts the loops around it.

@@ -83,15 +83,13 @@ impl Planner<'_> {
         let Some(between) = self.between(first, second) else { return false };
         let is_control = |line: &str| line.strip_prefix('#').is_some_and(|it| !it.trim_start().starts_with("pragma"));
         let whole = Span { start: first.quote.span.start, end: end_of(second).map_or(0, |end| end.end), ..between };
-        let is_inside = |at: usize| (whole.start + 1..whole.end).contains(&at);
-        let mut runs = self.unit.quiet.runs.iter().filter(|run| run.span.file == whole.file);
         !self.options.verify
-            && self.unit.quiet.neighbours.contains(&(last_quote, second.quote.span))
+            && self.unit.quiet.neighbours.get(&second.quote.span) == Some(&last_quote)
             && have_one_queue(&first.directive, &second.directive)
             && first.statement.is_some() == second.statement.is_some()
             && [first, second].iter().all(|site| site.shared_labels.is_empty())
             && !self.sources.text(whole).lines().any(|line| is_control(line.trim_start()))
-            && !runs.any(|run| is_inside(run.span.start) || is_inside(run.span.end))
+            && !self.unit.quiet.has_edge_in(whole)
     }
 
     fn between(&self, first: &Site, second: &Site) -> Option<Span> {

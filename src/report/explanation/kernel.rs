@@ -1,12 +1,15 @@
 //! One kernel: its grid, its loops, its tiles and the planner's reasons.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Context, ParallelLoop, SequentialLoop, Tile, counted};
+use super::loops::Written;
+use super::{Context, ParallelLoop, Tile, counted};
 use crate::analysis::callees;
 use crate::emit::sentence;
-use crate::ir::{Level, RoutineId, Site};
+use crate::ir::{Level, RoutineId};
 use crate::plan::outline::{Block, Outline};
 use crate::plan::{Function, Spread};
 
@@ -35,10 +38,10 @@ const ROW_THREADS: i64 = 128;
 const REPLAYED: &str = "If it is short and is launched again and again, the launches are replayed as a CUDA graph.";
 
 impl Kernel {
-    /// A reason that one of `sequential` gives is not given again.
-    pub(super) fn new(context: Context, site: &Site, kernel: &Function, sequential: &[SequentialLoop]) -> Self {
+    /// A reason that begins one of the sequential loops' `whys` is not given again.
+    pub(super) fn new(context: Context, written: &Written, kernel: &Function, whys: &BTreeSet<&str>) -> Self {
         let outline = &kernel.outline;
-        let is_new = |reason: &String| !sequential.iter().any(|each| each.why.starts_with(reason));
+        let is_new = |reason: &String| !whys.range(reason.as_str()..).next().is_some_and(|why| why.starts_with(reason));
         let reasons = kernel.reasons.iter().map(|reason| sentence(reason)).filter(is_new);
         let (block, most_threads) = match &outline.block {
             Block::Sides(sides) => (Some(sides.clone()), sides.iter().product()),
@@ -53,7 +56,7 @@ impl Kernel {
             most_threads,
             is_one_block: outline.is_one_block,
             strides: outline.spread != Spread::Covering,
-            loops: outline.loops.iter().map(|shared| ParallelLoop::new(context, site, shared, outline)).collect(),
+            loops: outline.loops.iter().map(|shared| ParallelLoop::new(context, written, shared, outline)).collect(),
             tiles: outline.tiles.iter().map(|tile| Tile::new(context, tile, outline.least_points)).collect(),
             reasons: reasons
                 .chain(calls(context, kernel))

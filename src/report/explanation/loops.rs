@@ -46,7 +46,7 @@ pub struct SequentialLoop {
 }
 
 impl ParallelLoop {
-    pub(super) fn new(context: Context, site: &Site, shared: &SharedLoop, outline: &Outline) -> Self {
+    pub(super) fn new(context: Context, written: &Written, shared: &SharedLoop, outline: &Outline) -> Self {
         let is_wide = |axis: &&Axis| match &outline.block {
             Block::Sides(sides) => sides.get(**axis as usize).is_some_and(|side| *side > 1),
             _ => true,
@@ -59,8 +59,11 @@ impl ParallelLoop {
             .chain((shared.points > 1).then(|| format!("{} to a thread", shared.points)))
             .chain(shared.is_fused.then(|| "fused in".to_owned()))
             .join(", ");
-        let nest = Some(shared.span).filter(|span| *span != Span::default()).unwrap_or(site.quote.span);
-        let own = shared.loops.first().and_then(|outermost| source_of(context, site, nest, outermost.index));
+        let nest = Some(shared.span).filter(|span| *span != Span::default()).unwrap_or(written.directive);
+        let own = shared
+            .loops
+            .first()
+            .and_then(|outermost| written.loops.get(&(nest, index_name(context, outermost.index))).copied());
         Self {
             place: context.place(own.unwrap_or(nest)),
             index: shared.loops.iter().map(|counted| index_name(context, counted.index)).join(", "),
@@ -79,10 +82,21 @@ pub(super) fn index_name<'a>(context: Context<'a>, index: VariableId) -> &'a str
     context.unit.variables[index].name.trim_end_matches("_private")
 }
 
-/// The user's loop in `nest` over an index of this name.
-fn source_of(context: Context, site: &Site, nest: Span, index: VariableId) -> Option<Span> {
-    let is_it = |each: &Met| each.around.contains(&nest) && each.index(context) == Some(index_name(context, index));
-    loops_in(site).into_iter().find(is_it).map(|each| each.stmt.span)
+/// The user's loops in a region.
+pub(super) struct Written<'a> {
+    directive: Span,
+    /// The first in each nest over an index of each name.
+    loops: BTreeMap<(Span, &'a str), Span>,
+}
+
+impl<'a> Written<'a> {
+    pub fn new(context: Context<'a>, site: &Site) -> Self {
+        let mut loops = BTreeMap::new();
+        for met in loops_in(site).iter().rev() {
+            loops.extend(met.around.iter().filter_map(|nest| Some(((*nest, met.index(context)?), met.stmt.span))));
+        }
+        Self { directive: site.quote.span, loops }
+    }
 }
 
 fn range(context: Context, counted: &Loop) -> String {

@@ -8,6 +8,8 @@ mod tile;
 mod transfers;
 mod variables;
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -90,9 +92,17 @@ impl Explanation {
     pub fn new(unit: &Unit, plan: &Plan, sources: &Sources, diagnostics: &[Diagnostic]) -> Self {
         let context = Context { unit, plan, sources };
         let (fates, steps) = (loops::Fates::new(context, diagnostics), steps::Steps::new(context));
+        let consumed = unit.consumed.iter().map(|quote| (quote.span, &*quote.text)).collect();
         let region = |(at, (site, planned)): (usize, (&Site, &Option<RegionPlan>))| {
             let planned = planned.as_ref()?;
-            Some(Region::new(context, site, planned, &fates, steps.of_region(at, planned)))
+            Some(Region::new(
+                context,
+                site,
+                planned,
+                &fates,
+                steps.of_region(at, planned),
+                fused_into(context, site, &consumed),
+            ))
         };
         let regions = unit.sites.iter().zip(&plan.regions).enumerate().filter_map(region).collect();
         Self {
@@ -105,9 +115,17 @@ impl Explanation {
 }
 
 impl Region {
-    fn new(context: Context, site: &Site, plan: &RegionPlan, fates: &loops::Fates, steps: Vec<Step>) -> Self {
+    fn new(
+        context: Context,
+        site: &Site,
+        plan: &RegionPlan,
+        fates: &loops::Fates,
+        steps: Vec<Step>,
+        fused: Vec<Fused>,
+    ) -> Self {
         let sequential = fates.sequential_in(site, plan);
-        let kernels = plan.kernels.iter().map(|kernel| Kernel::new(context, site, kernel, &sequential)).collect_vec();
+        let (written, whys) = (loops::Written::new(context, site), sequential.iter().map(|each| &*each.why).collect());
+        let kernels = plan.kernels.iter().map(|kernel| Kernel::new(context, &written, kernel, &whys)).collect_vec();
         let usual = || kernels.iter().filter(|kernel| !kernel.is_fallback);
         let fate = if usual().next().is_some() && usual().all(Kernel::is_one_thread) {
             Fate::Sequential
@@ -118,7 +136,6 @@ impl Region {
         };
         let tiles: usize = usual().map(|kernel| kernel.tiles.len()).sum();
         let unexpected = sequential.iter().filter(|each| each.is_unexpected).count();
-        let fused = fused_into(context, site);
         let parts = [
             Some(counted(usual().count(), "kernel")),
             (!fused.is_empty()).then(|| format!("fused from {} regions", fused.len() + 1)),
@@ -180,15 +197,17 @@ pub(super) fn whole(site: &Site) -> Span {
     Span { end: last.end.max(span.end), ..span }
 }
 
-fn fused_into(context: Context, site: &Site) -> Vec<Fused> {
-    let later = context.unit.quiet.neighbours.iter().map(|(_, second)| *second);
-    let inside = later.filter(|span| *span != site.quote.span && whole(site).contains(*span));
-    let fused = |span: Span| {
-        let quote = context.unit.consumed.iter().find(|quote| quote.span == span);
-        let directive = quote.map_or_else(|| context.sources.text(span).into_owned(), |quote| quote.text.clone());
+/// The directives that are absorbed in another, by their spans.
+type Consumed<'a> = HashMap<Span, &'a str>;
+
+fn fused_into(context: Context, site: &Site, consumed: &Consumed) -> Vec<Fused> {
+    let inside = context.unit.quiet.neighbours.range(site.quote.span.after()..whole(site).after());
+    let fused = |(&span, _)| {
+        let directive =
+            consumed.get(&span).map_or_else(|| context.sources.text(span).into_owned(), |&text| text.into());
         Fused { line: context.sources.line(span), directive }
     };
-    inside.sorted().map(fused).collect()
+    inside.filter(|(span, _)| **span != site.quote.span).map(fused).collect()
 }
 
 fn function_name(site: &Site) -> String {

@@ -10,7 +10,7 @@ use super::transfers::{Movement, Transfer, explicit, implicit};
 use super::{Context, Place, function_name, whole};
 use crate::ir::{HostAction, Operand, Queue, QuietRun, Site, VariableId};
 use crate::plan::{RegionPlan, host};
-use crate::source::Span;
+use crate::source::{Span, around};
 
 /// The steps of one host function, in source order.
 #[derive(Debug, PartialEq, Serialize)]
@@ -172,7 +172,7 @@ fn events_of(context: Context, number: usize) -> Vec<Event> {
     events.extend(moves(start, |transfer| transfer.opening));
     let closing = moves(end, |transfer| transfer.closing);
     let is_synchronous = region.is_some() && queue == SYNCHRONOUS;
-    let ending = is_synchronous.then(|| ending_wait(context, site, end)).flatten();
+    let ending = is_synchronous.then(|| ending_wait(context, number, end)).flatten();
     let skips_wait = is_synchronous && ending.is_none() && closing.is_empty();
     let launches = region.into_iter().flat_map(|region| launches(site, region, skips_wait));
     events.extend(launches.map(|(kernel, why)| event(start, None, Action::Launch, kernel, &queue, &why)));
@@ -209,18 +209,16 @@ fn last_byte(context: Context, site: &Site) -> Span {
 }
 
 /// Where the host waits for a synchronous region. Of those in a quiet run, only the last has a wait.
-fn ending_wait(context: Context, site: &Site, end: Span) -> Option<(Span, &'static str)> {
-    let Some(run) = context.unit.quiet.runs.iter().find(|run| run.span.contains(site.quote.span)) else {
+fn ending_wait(context: Context, number: usize, end: Span) -> Option<(Span, &'static str)> {
+    let site = &context.unit.sites[number];
+    let Some((_, run)) = around(&context.unit.quiet.runs, site.quote.span) else {
         return Some((end, "the region is synchronous"));
     };
-    let last = context
-        .unit
-        .sites
-        .iter()
-        .zip(&context.plan.regions)
-        .rfind(|(other, region)| region.is_some() && run.span.contains(other.quote.span));
+    let later = context.unit.sites.iter().zip(&context.plan.regions).skip(number + 1);
+    let next = later.filter(|(_, region)| region.is_some()).find(|(other, _)| other.quote.span.file == run.span.file);
     let at = run.span.end.saturating_sub(1).max(end.end);
-    last.filter(|(last, _)| std::ptr::eq(*last, site)).map(|_| (Span::new(run.span.file, at..at), QuietRun::REASON))
+    next.is_none_or(|(next, _)| !run.span.contains(next.quote.span))
+        .then(|| (Span::new(run.span.file, at..at), QuietRun::REASON))
 }
 
 fn numbered(queue: &Operand) -> String {

@@ -1,5 +1,7 @@
 //! Where generated C and C++ goes in the user's text, and how it is laid out.
 
+use std::collections::HashSet;
+
 use bstr::ByteSlice;
 use itertools::Itertools;
 
@@ -102,13 +104,12 @@ pub fn wrapped(mut text: &str, margin: &str) -> String {
 
 /// Whether several statements can surely stand where the directive does. They cannot as the body of an `if`, a loop or
 /// one of the host compiler's directives.
-pub fn follows_statement(context: Context, directive: Span) -> bool {
+pub fn follows_statement(context: Context, directive: Span, directive_ends: &HashSet<Span>) -> bool {
     let text = context.text(directive);
     let mut before = &text.file.bytes[..directive.start];
     loop {
         before = before.trim_ascii_end();
-        let sites = &context.unit.sites;
-        if sites.iter().any(|site| site.quote.span.file == directive.file && site.quote.span.end == before.len()) {
+        if directive_ends.contains(&Span::new(directive.file, before.len()..before.len())) {
             return true;
         }
         let (earlier, line) = before.split_at(before.rfind_byte(b'\n').map_or(0, |at| at + 1));

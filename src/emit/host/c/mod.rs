@@ -9,30 +9,33 @@ mod rebinding;
 
 pub use aliases::with_aliases;
 
+use std::collections::HashSet;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::lines::{Kind, Lines};
 use super::{Context, Planned, Text, Wrapping};
 use crate::ir::Quote;
 use crate::plan::host::HostTask;
-use crate::source::{Edit, Language};
+use crate::source::{Edit, Language, Span};
 
 pub fn edits(context: Context, planned: &[Planned], comments: &[&Quote], startup: &str) -> Vec<Edit> {
     let mut edits = includes(context, planned, startup);
     let (mut closings, mut prototypes) = (Vec::new(), IndexMap::<_, String>::new());
+    let ends = context.unit.sites.iter().map(|site| site.quote.span.after()).collect();
     for directive in planned {
         if let (Some(launcher), Some(function), Language::C) =
             (directive.launcher, &directive.site.function, context.unit.language)
         {
             *prototypes.entry(function.above).or_default() += &launcher::prototype(context.unit, launcher);
         }
-        let closing = layout::place(context, directive, wrapping(context, directive), &mut edits);
+        let closing = layout::place(context, directive, wrapping(context, directive, &ends), &mut edits);
         closings.extend(closing.map(|edit| edit.serving(directive.site.quote.span)));
     }
     edits.extend(prototypes.into_iter().map(|(place, text)| Edit::new(place, text + "\n")));
     // Of the constructs that end at one place, the innermost ends first.
     edits.splice(0..0, closings.into_iter().rev());
-    edits.extend(context.unit.quiet.runs.iter().flat_map(|run| quiet::edits(context, run)));
+    edits.extend(context.unit.quiet.runs.values().flat_map(|run| quiet::edits(context, run)));
     edits.extend(comments.iter().map(|quote| layout::comment(context, quote)));
     edits.extend(context.unit.rewrites.iter().cloned());
     if !startup.is_empty() {
@@ -51,11 +54,11 @@ fn includes(Context { unit, sources, .. }: Context, planned: &[Planned], startup
     files.into_iter().map(|file| Edit::new(layout::top(Text::new(sources, file)), line)).collect()
 }
 
-fn wrapping(context: Context, directive: &Planned) -> Wrapping {
+fn wrapping(context: Context, directive: &Planned, directive_ends: &HashSet<Span>) -> Wrapping {
     let Planned { site, plan, launcher, .. } = directive;
     let mut opening = Lines::default();
     opening.add(Kind::Comment, &site.quote.text);
-    let is_braced = !directive.is_declaration() && !layout::follows_statement(context, site.quote.span);
+    let is_braced = !directive.is_declaration() && !layout::follows_statement(context, site.quote.span, directive_ends);
     if is_braced {
         opening.open("{");
     }

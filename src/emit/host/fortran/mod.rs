@@ -58,7 +58,7 @@ pub fn edits(
     });
     let around = layout.surround(exits.into_iter().rev().flatten().chain(allocations).chain(statements));
     closings.reverse();
-    let (holds, releases): (Vec<_>, Vec<_>) = context.unit.quiet.runs.iter().map(|run| layout.quiet_run(run)).unzip();
+    let (holds, releases): (Vec<_>, Vec<_>) = context.unit.quiet.runs.values().map(|run| layout.quiet_run(run)).unzip();
     [
         around.after,
         closings,
@@ -93,7 +93,7 @@ fn imports(context: Context, planned: &[Planned]) -> Vec<Edit> {
     let functions = planned.iter().filter_map(|directive| directive.site.function.as_ref());
     let functions = functions.chain(context.unit.allocations.iter().map(|allocation| &allocation.function));
     let places = functions.map(|Function { imports, .. }| *imports);
-    let places: IndexSet<_> = places.chain(context.unit.quiet.runs.iter().map(|run| run.imports)).collect();
+    let places: IndexSet<_> = places.chain(context.unit.quiet.runs.values().map(|run| run.imports)).collect();
     let mut lines = Lines::default();
     lines.statement("use pragmalift");
     places.into_iter().map(|place| Layout::new(context).insert_lines(place, &lines)).collect()

@@ -75,6 +75,7 @@ pub(super) struct Lowering<'t> {
     variables: IndexMap<(SymbolId<'t>, Option<SymbolId<'t>>), VariableId>,
     /// Static members of templates, by spelling and function.
     statics: HashMap<(String, Option<SymbolId<'t>>), VariableId>,
+    symbols_by_variable: IndexMap<VariableId, SymbolId<'t>>,
     /// `this`, by function and by whether it is seen from a region.
     objects: HashMap<(SymbolId<'t>, bool), VariableId>,
     routines: HashMap<Node<'t>, RoutineId>,
@@ -140,6 +141,7 @@ impl<'t> Lowering<'t> {
             classes,
             unspellable,
             variables,
+            symbols_by_variable: IndexMap::new(),
             objects,
             routines,
             pending,

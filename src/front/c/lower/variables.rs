@@ -100,7 +100,7 @@ impl<'t> Lowering<'t> {
     }
 
     pub(super) fn symbol_of(&self, variable: VariableId) -> Option<SymbolId<'t>> {
-        self.variables.iter().find(|(_, known)| **known == variable).map(|(&(symbol, _), _)| symbol)
+        self.symbols_by_variable.get(&variable).copied()
     }
 
     /// The variable for a symbol that the token at `position` names.
@@ -127,6 +127,7 @@ impl<'t> Lowering<'t> {
         }
         let variable = self.unit.variables.alloc(variable);
         self.variables.insert((id, function), variable);
+        self.symbols_by_variable.entry(variable).or_insert(id);
         variable
     }
 

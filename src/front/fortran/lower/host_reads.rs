@@ -1,11 +1,10 @@
 //! Which local variables host code may read, going by names alone.
 
-use std::collections::{HashMap, HashSet};
-
-use bstr::ByteSlice;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::front::fortran::scope::{ScopeId, ScopeKind, Scopes, SymbolId};
 use crate::front::fortran::syntax::{Iteration, Kind, Node, TypeSpec};
+use crate::spelling::is_name_byte;
 
 /// For each program unit or module procedure, with the procedures in it.
 #[derive(Default)]
@@ -14,8 +13,8 @@ pub struct HostReads(HashMap<ScopeId, Reads>);
 #[derive(Default)]
 struct Reads {
     names: HashSet<String>,
-    /// Statements and directives that have no tree, in lower case and without blanks.
-    texts: Vec<Vec<u8>>,
+    /// The words of statements and directives that have no tree, in lower case, without blanks, and backwards.
+    endings: BTreeSet<Vec<u8>>,
 }
 
 fn family(scopes: &Scopes, scope: ScopeId) -> ScopeId {
@@ -35,7 +34,9 @@ impl HostReads {
             | Kind::Allocate { .. }
             | Kind::Print(..)
             | Kind::Procedure(_) => {
-                return reads.texts.push(node.sentence.text.to_ascii_lowercase().replace(" ", ""));
+                let backwards: Vec<u8> =
+                    node.sentence.text.to_ascii_lowercase().into_iter().rev().filter(|it| *it != b' ').collect();
+                return reads.endings.extend(backwards.split(|byte| !is_name_byte(*byte)).map(<[u8]>::to_vec));
             }
             Kind::Declaration(spec, attributes, entities) => {
                 terms.extend(entities.iter().flat_map(|entity| entity.dimensions.iter().chain(&entity.length)));
@@ -59,12 +60,10 @@ impl HostReads {
     pub fn is_unread(&self, scopes: &Scopes, symbol: SymbolId) -> bool {
         let name = &scopes[symbol].name;
         // A keyword can run into the name that follows it, but nothing runs into its end.
-        let is_in = |text: &Vec<u8>| {
-            text.find_iter(name)
-                .any(|at| text.get(at + name.len()).is_none_or(|next| !next.is_ascii_alphanumeric() && *next != b'_'))
-        };
+        let ending: Vec<u8> = name.bytes().rev().take_while(|byte| is_name_byte(*byte)).collect();
+        let is_in =
+            |reads: &Reads| reads.endings.range(ending.clone()..).next().is_some_and(|word| word.starts_with(&ending));
         let reads = self.0.get(&family(scopes, scopes[symbol].scope));
-        !scopes.is_result(symbol)
-            && reads.is_some_and(|reads| !reads.names.contains(name) && !reads.texts.iter().any(is_in))
+        !scopes.is_result(symbol) && reads.is_some_and(|reads| !reads.names.contains(name) && !is_in(reads))
     }
 }
