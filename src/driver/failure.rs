@@ -2,6 +2,8 @@
 
 use std::path::Path;
 use std::process::ExitCode;
+
+use rustix::process::{Resource, getrlimit};
 use std::{fmt, io};
 
 use super::files::tell;
@@ -10,6 +12,12 @@ pub type Result<T = ()> = std::result::Result<T, Failure>;
 
 /// Deeply nested source needs more than the default stack; pages that go unused cost nothing.
 pub const STACK_BYTES: usize = 256 << 20;
+
+/// One for each processor, as far as a cap on address space leaves room for their stacks.
+pub fn usual_threads() -> usize {
+    let room = getrlimit(Resource::As).current.map_or(usize::MAX, |bytes| bytes as usize / (4 * STACK_BYTES));
+    std::thread::available_parallelism().map_or(1, usize::from).min(room).max(1)
+}
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Failure {

@@ -35,7 +35,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::build::Translated;
-use super::failure::{Failure, Result, STACK_BYTES};
+use super::failure::{Failure, Result, STACK_BYTES, usual_threads};
 use super::files::{self, print};
 use destination::Destination;
 use headers::Headers;
@@ -87,7 +87,9 @@ struct Migration<'a> {
 
 /// `words` are the paths and the compiler flags.
 pub fn translate(arguments: &Arguments, words: &[String]) -> Result {
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.unwrap_or(0)).stack_size(STACK_BYTES);
+    let threads = rayon::ThreadPoolBuilder::new()
+        .num_threads(arguments.jobs.unwrap_or_else(usual_threads))
+        .stack_size(STACK_BYTES);
     let threads = threads.build().map_err(|error| Failure::new(format!("cannot start a thread: {error}")))?;
     let report = threads.install(|| migrate(arguments, words))?;
     files::tell(&report.errors());

@@ -7,6 +7,9 @@ use bstr::ByteSlice;
 
 use crate::source::{Edit, FileId, SourceFile, Sources, Span};
 
+/// How far from a directive code is looked for, since each of a long run of them looks past all the others.
+const NEARBY_LINES: usize = 1000;
+
 #[derive(Clone, Copy)]
 pub struct Text<'a> {
     id: FileId,
@@ -61,8 +64,9 @@ impl<'a> Text<'a> {
         ends_block: impl Fn(&str) -> bool,
     ) -> String {
         let code = |line: &'a [u8]| Some(line.to_str_lossy()).filter(|line| !line.trim().is_empty() && is_code(line));
-        let next = self.file.bytes[self.line_end(directive.end)..].lines().find_map(code);
-        let previous = || self.file.bytes[..self.line_start(directive.start)].rsplit_str("\n").find_map(code);
+        let next = self.file.bytes[self.line_end(directive.end)..].lines().take(NEARBY_LINES).find_map(code);
+        let previous =
+            || self.file.bytes[..self.line_start(directive.start)].rsplit_str("\n").take(NEARBY_LINES).find_map(code);
         let line = next.filter(|line| !ends_block(line.trim())).or_else(previous).unwrap_or_default();
         line.chars().take_while(|character| matches!(character, ' ' | '\t')).collect()
     }

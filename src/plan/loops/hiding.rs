@@ -1,12 +1,13 @@
 //! Renames the variables that would clash once the scopes around parallel loops are merged into a kernel's.
 
-use std::collections::HashSet;
+use rpds::RedBlackTreeSet;
 
 use crate::ir::{Stmt, StmtKind, VariableId};
 use crate::plan::Planner;
 use crate::plan::nest::{Nest, is_loop_construct};
 
-type Names = HashSet<String>;
+/// Every scope starts from a copy, which costs nothing.
+type Names = RedBlackTreeSet<String>;
 
 impl Planner<'_> {
     pub fn unhide(&mut self, body: &mut [Stmt]) {
@@ -29,11 +30,11 @@ impl Planner<'_> {
 
     fn unhide_within(&mut self, stmt: &mut Stmt, mut visible: Names) {
         if let StmtKind::Loop(counted) = &stmt.kind {
-            visible.insert(self.name(counted.index).to_owned());
+            visible.insert_mut(self.name(counted.index).to_owned());
         }
         match Nest::of(stmt) {
             Some(mut nest) => {
-                visible.extend(nest.loops.iter().map(|counted| self.name(counted.index).to_owned()));
+                nest.loops.iter().for_each(|counted| visible.insert_mut(self.name(counted.index).to_owned()));
                 self.unhide_in(&mut nest.body, &mut visible);
                 *stmt = nest.into_stmt();
             }
@@ -42,7 +43,9 @@ impl Planner<'_> {
     }
 
     fn claim_name(&mut self, variable: VariableId, scope: &mut [Stmt], visible: &mut Names) {
-        if !visible.insert(self.name(variable).to_owned()) {
+        if !visible.contains(self.name(variable)) {
+            visible.insert_mut(self.name(variable).to_owned());
+        } else {
             let mut renamed = self.unit.variables[variable].clone();
             renamed.name = self.namer.fresh(&renamed.name);
             let renamed = self.unit.variables.alloc(renamed);
