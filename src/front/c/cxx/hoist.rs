@@ -79,7 +79,7 @@ impl<'t> Adapter<'_, 't> {
     /// Whether a local type relies on a class that is not yet defined where its holder stands.
     fn names_class_members(&self, definition: Node<'t>) -> bool {
         let program = self.program;
-        let named = program.mentions(definition.range()).into_iter().filter_map(|mention| mention.symbol());
+        let named = program.symbols_in(definition.range());
         let class = program.class_around(definition);
         named.filter(|&symbol| !program.declares_within(definition, symbol)).any(|symbol| {
             let is_own = class.is_some() && program.class_of(symbol) == class;

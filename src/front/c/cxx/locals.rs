@@ -51,9 +51,7 @@ impl<'t> Program<'t> {
             _ => true,
         };
         let is_class = self
-            .mentions(self.specifiers(variable))
-            .iter()
-            .filter_map(|it| it.symbol())
+            .symbols_in(self.specifiers(variable))
             .any(|ty| self.symbols[ty].kind == SymbolKind::TypeParameter || self.symbols.members_of(ty).is_some());
         let mut parts =
             value.descendants().filter(|it| it.kind() == Kind::CallExpression || it.children().count() == 0);
@@ -69,7 +67,7 @@ impl<'t> Program<'t> {
     pub(super) fn needs(&self, moved: Node<'t>, parts: impl IntoIterator<Item = Range<usize>>) -> Needs<'t> {
         let (mut needs, mut pending) = (Needs::default(), Vec::from_iter(parts));
         while let Some(range) = pending.pop() {
-            for symbol in self.mentions(range).iter().filter_map(|mention| mention.symbol()) {
+            for symbol in self.symbols_in(range) {
                 let list = match self.symbols[symbol].kind {
                     _ if self.declares_within(moved, symbol) => continue,
                     SymbolKind::TypeParameter | SymbolKind::ValueParameter => &mut needs.template_parameters,

@@ -47,9 +47,7 @@ impl<'t> Adapter<'_, 't> {
             SymbolKind::Variable => program.has_open_type(symbol),
             kind => kind == SymbolKind::TypeParameter,
         };
-        let inputs = |definition: Node<'t>| {
-            program.mentions(definition.range()).into_iter().filter_map(|it| it.symbol()).filter(is_input).collect_vec()
-        };
+        let inputs = |definition: Node<'t>| program.symbols_in(definition.range()).filter(is_input).collect_vec();
         let definitions = self.reach.functions.keys().map(|&function| symbols[function].declaration);
         let templates =
             definitions.filter(|it| it.ancestors().any(|outer| is_template(&outer)) && !it.specifies("__device__"));
