@@ -7,7 +7,7 @@ use la_arena::ArenaMap;
 use super::access::{Access, Reach};
 use super::{Facts, Use, Variables, declared_in};
 use crate::ir::{
-    Callee, Construct, Expr, ExprKind, Layout, Level, Needs, Routine, RoutineId, Stmt, StmtKind, Storage, Unit,
+    Callee, Construct, Expr, ExprKind, Layout, Level, Needs, Routine, RoutineId, Stmt, StmtKind, Storage, Type, Unit,
 };
 
 pub type Summaries = ArenaMap<RoutineId, Summary>;
@@ -96,6 +96,13 @@ pub fn callees(expr: &Expr) -> &[RoutineId] {
         ExprKind::Call { callee: Callee::Overloaded { candidates, .. }, .. } => candidates,
         _ => &[],
     }
+}
+
+/// Whether it calls an object of unknown type in a shared header, and so may reach more than this file's candidates.
+pub fn is_open_call(unit: &Unit, expr: &Expr) -> bool {
+    let ExprKind::Call { callee: Callee::Overloaded { function, .. }, .. } = &expr.kind else { return false };
+    let object = if let ExprKind::Member { object, .. } = &function.kind { object } else { function };
+    unit.shares_headers && expr.span.file != unit.main && object.root().is_some() && *object.ty.plain() == Type::Unknown
 }
 
 /// Whether the statement is a loop construct that names `gang`, or leaves its level open.
@@ -222,6 +229,7 @@ impl Facts<'_> {
             Some(name) if TEAM_QUERIES.contains(&name) => traits.observes_team = true,
             _ => {}
         }
+        traits.calls_other_files |= is_open_call(self.unit, expr);
         for callee in callees(expr).iter().map(|id| self.routines[*id].traits) {
             traits.level = traits.level.max(callee.level);
             traits.observes_gangs |= callee.observes_gangs;

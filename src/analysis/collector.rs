@@ -102,6 +102,10 @@ impl<'u, 'a> Collector<'u, 'a> {
             ExprKind::Call { callee: Callee::Overloaded { function, candidates }, arguments } => {
                 self.object_of(function, candidates);
                 self.call(candidates, arguments, expr);
+                if !candidates.is_empty() && super::is_open_call(self.facts.unit, expr) {
+                    self.object_of(function, &[]);
+                    self.call(&[], arguments, expr);
+                }
             }
             // An address that is kept as a number may become a pointer again.
             ExprKind::Cast(operand)

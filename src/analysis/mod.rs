@@ -24,7 +24,7 @@ mod usage;
 pub use access::{Access, Reach, Use, is_place};
 pub use affine::{Affine, Definitions, mentions};
 pub use alias::{Aliasing, Overlap};
-pub use calls::{Summaries, Traits, callees, is_gang_loop, library_name, summarise};
+pub use calls::{Summaries, Traits, callees, is_gang_loop, is_open_call, library_name, summarise};
 pub use crossings::{Crossing, Crossings};
 pub use dependence::{Conditions, Dependence};
 pub use flow::{Flow, Live, Variables};

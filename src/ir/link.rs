@@ -32,10 +32,13 @@ pub struct OtherFiles {
     pub wanted: BTreeSet<String>,
     /// By symbol, the routines of theirs that need something else than this file's directives say.
     pub needs: BTreeMap<String, Needs>,
+    /// One translation of its headers has to serve them too, whatever they pass to the templates there.
+    #[serde(skip)]
+    pub shares_headers: bool,
 }
 
 impl OtherFiles {
-    pub const NONE: Self = Self { wanted: BTreeSet::new(), needs: BTreeMap::new() };
+    pub const NONE: Self = Self { wanted: BTreeSet::new(), needs: BTreeMap::new(), shares_headers: false };
 
     pub fn link(&self, symbol: String) -> Link {
         Link { needs: self.needs.get(&symbol).copied(), symbol }

@@ -48,6 +48,8 @@ pub struct Unit {
     pub host_code: HostCode,
     /// The calls that `bind` or `declare variant` sends to another routine than the host's.
     pub variant_calls: Vec<Span>,
+    /// As [`super::OtherFiles::shares_headers`].
+    pub shares_headers: bool,
 }
 
 impl Unit {
@@ -74,6 +76,7 @@ impl Unit {
             mapped_whole: HashMap::new(),
             host_code: HostCode::default(),
             variant_calls: Vec::new(),
+            shares_headers: false,
         }
     }
 

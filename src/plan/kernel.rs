@@ -16,8 +16,8 @@ use super::regions::region::Region;
 use super::regions::versions::UNALIGNED;
 use super::updates::totals::Total;
 use super::{Function, Planner};
-use crate::analysis::{Access, Sharing, Traits, Variables, callees, declared_in, uniformity};
-use crate::ir::{Construct, Expr, Form, Group, Level, Reduction, Stmt, StmtKind, VariableId, any_expr};
+use crate::analysis::{Access, Sharing, Traits, Variables, callees, declared_in, is_open_call, uniformity};
+use crate::ir::{Construct, Expr, Form, Group, Level, Reduction, Stmt, StmtKind, Unit, VariableId, any_expr};
 use crate::source::Span;
 
 /// The body's last nest and its place, if it has all of the threads and no reduction of its own to make in memory.
@@ -30,8 +30,8 @@ fn grid_nest(region: &Region, body: &[Stmt]) -> Option<(usize, Nest)> {
     (has_all_threads && nest.schedule.privates.reductions.iter().all(is_reduced_once)).then_some((at, nest))
 }
 
-fn is_long(body: &[Stmt]) -> bool {
-    let calls = any_expr(body, |expr| !callees(expr).is_empty());
+fn is_long(unit: &Unit, body: &[Stmt]) -> bool {
+    let calls = any_expr(body, |expr| !callees(expr).is_empty() || is_open_call(unit, expr));
     let loops = |stmt: &Stmt| match &stmt.kind {
         StmtKind::Loop(counted) => !is_unrolled(counted),
         kind => matches!(kind, StmtKind::While { .. }),
@@ -130,7 +130,7 @@ impl Planner<'_> {
         stmts.extend(clear);
         stmts.extend(nest.quoted().filter(|_| nest.quote.span != region.quote.span));
         self.frame.nest_depth = nest.loops.len();
-        self.frame.has_long_points = self.options.tune && is_long(&nest.body);
+        self.frame.has_long_points = self.options.tune && is_long(self.unit, &nest.body);
         let (nested, geometry) = self.grid_kernel(region, nest, may_return);
         stmts.extend(nested.into_iter().chain(flush).chain(self.finish_totals(totals, "pl::reduce_threads")));
         (stmts, geometry)

@@ -24,6 +24,7 @@ use crate::source::Language;
 pub struct Request {
     pub others: OtherFiles,
     pub as_cuda: bool,
+    pub shares_headers: bool,
     /// The words of its text in lower case, read only if some call is unmet.
     words: OnceLock<HashSet<String>>,
 }

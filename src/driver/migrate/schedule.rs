@@ -21,6 +21,7 @@ use crate::driver::build::{Build, Translated};
 use crate::driver::failure::{Failure, Result};
 use crate::driver::files;
 use crate::driver::machine::Tools;
+use crate::ir::OtherFiles;
 use crate::report::{Rule, Severity};
 use crate::source::{Detail, Language};
 
@@ -46,6 +47,10 @@ pub fn translate(project: &Project) -> Result<(Vec<Outcome>, Headers)> {
     for _ in 0..MOST_ROUNDS {
         let mut changed = crossing::ask(project, &outcomes, &mut requests)?;
         if changed.is_empty() {
+            changed = disputing(&outcomes).into_iter().filter(|&at| !requests[at].shares_headers).collect();
+            changed.iter().for_each(|&at| requests[at].shares_headers = true);
+        }
+        if changed.is_empty() {
             let (headers, to_cuda) = share_headers(project, &mut outcomes);
             if to_cuda.is_empty() {
                 return Ok((outcomes, headers));
@@ -57,6 +62,16 @@ pub fn translate(project: &Project) -> Result<(Vec<Outcome>, Headers)> {
     }
     let message = "programs that share a source define a routine that it calls with different levels of parallelism";
     Err(Failure::with_help(message, "translate those programs one at a time"))
+}
+
+/// The C++ sources that edit a header on which some disagree, perhaps only because each planned it for its own closures.
+fn disputing(outcomes: &[Outcome]) -> Vec<usize> {
+    let edited = |at: usize| outcomes[at].output.headers.iter().filter(|it| !it.edits.is_empty()).map(|it| &it.path);
+    let sources = (0..outcomes.len()).filter(|&at| outcomes[at].output.language.holds_kernels());
+    let mut headers = Headers::default();
+    let clashing = sources.clone().filter(|&at| headers.add(&outcomes[at].output).is_err());
+    let disputed = clashing.flat_map(edited).unique().collect_vec();
+    sources.filter(|&at| edited(at).any(|path| disputed.contains(&path))).collect()
 }
 
 /// Also gives the plain C++ sources whose headers others have made CUDA.
@@ -125,7 +140,8 @@ impl Translator<'_> {
         let input = self.project.set_up(at, &mut build, self.modules.path())?;
         build.compiles_as_cuda = request.as_cuda;
         let attempt = || -> Result<Translated> {
-            let mut translated = build.translate_for(&input, request.others.clone())?;
+            let others = OtherFiles { shares_headers: request.shares_headers, ..request.others.clone() };
+            let mut translated = build.translate_for(&input, others)?;
             // Hand-written CUDA may share `__device__` variables too.
             translated.translation.links_device_code |=
                 input.language == Language::Cuda && self.project.compilations.len() > 1;

@@ -58,6 +58,24 @@ fn a_header_that_two_sources_need_differently_is_reported_at_its_line() {
 }
 
 #[test]
+fn a_header_template_comes_out_alike_whatever_each_source_passes_it() {
+    let header = "template <class F> void each(int n, F f) {\n#pragma acc parallel loop\nfor (int i = 0; i < n; i++) f(i);\n}\n\
+        template <class F> double sum(int n, const F &f) {\ndouble total = 0;\n#pragma acc parallel loop reduction(+: total)\n\
+        for (int i = 0; i < n; i++) total += f.at(i);\nreturn total;\n}\n";
+    let with = |text: &str| format!("#include \"each.h\"\n{text}\n");
+    let project = Project::new(&[
+        ("t/each.h", header),
+        ("t/idle.cpp", &with("int twice(int v) { return 2 * v; }")),
+        ("t/lambda.cpp", &with("int twice(int);\nvoid fill(int *a) { each(4, [=](int i) { a[i] = twice(i); }); }")),
+        (
+            "t/object.cpp",
+            &with("struct One { int at(int) const { return 1; } };\nint main() { return sum(4, One()); }"),
+        ),
+    ]);
+    project.run("pragmalift translate t -o out -fopenacc").succeeds();
+}
+
+#[test]
 fn modules_are_read_in_order_and_never_from_an_old_build() {
     let user = "subroutine s(a)\nuse z\nreal a(9)\n!$acc parallel loop\ndo i = 1, 9\na(i) = f(i)\nend do\nend\n";
     let module = |value: &str| format!("module z\ncontains\nreal function f(i)\nf = i + {value}\nend function\nend\n");

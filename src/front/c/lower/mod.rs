@@ -125,7 +125,8 @@ impl<'t> Lowering<'t> {
     pub fn new(program: &'t Program<'t>, main: FileId, diagnostics: Vec<Diagnostic>) -> Self {
         let (device_code, context, changes, calls_to_write_out, macros, types, constants, classes) = Default::default();
         let (unspellable, variables, objects, routines, pending, marks, reductions, declared) = Default::default();
-        let (symbols, unit) = (&program.symbols, Unit::new(program.language, main));
+        let unit = Unit { shares_headers: program.others.shares_headers, ..Unit::new(program.language, main) };
+        let symbols = &program.symbols;
         Self {
             program,
             symbols,
