@@ -1,4 +1,4 @@
-// Types that are asked for or deduced, enumerators as bounds, commas in parentheses, and sections of computed pointers.
+// Types that are asked for or deduced, unusual bounds and names, commas in parentheses, and sections of computed pointers.
 // test-flags: -fopenacc -fopenmp
 #include <cstdio>
 #include <vector>
@@ -63,10 +63,34 @@ template <class T> double stated(void *memory) {
   return sum;
 }
 
+template <class T> struct Traits {
+  using Number = T;
+};
+double scale = 5;
+double rescaled(double scale) { return scale * ::scale; }
+#pragma acc declare copyin(scale)
+
+template <class Kind> struct Samples {
+  std::vector<double> values = std::vector<double>(n, 1);
+
+  double weigh(const std::vector<int> &others, const Samples &more) {
+    double *cells = values.data(), scale = 2;
+#pragma acc parallel loop copy(cells[0:values.size()])
+    for (size_t i = 0; i < values.size(); i++) cells[i] = scale * ::scale + others.size() + rescaled(1);
+#pragma acc kernels copy(cells[0:n])
+    for (size_t i = 0; i < this->values.size(); i++) cells[i] += typename Kind::Number(2.5) + more.values.size();
+#pragma omp target teams distribute parallel for map(cells[0:n])
+    for (size_t i = 0; i < others.size(); i++) cells[i] = typename Traits<int>::Number{1} + cells[i];
+    return cells[2];
+  }
+};
+
 int main() {
   int wrong = queried(n) != 6 + 1 + 5 + 1 || Grid::inner() != n - 2 || sections() != 6;
 
   wrong += stated<float>(std::vector<float>(n, 2).data()) != 8;
+
+  wrong += Samples<Traits<int>>().weigh({1, 2, 3}, {}) != 10 + 3 + 5 + 2 + n + 1;
 
   Point total{1, 1};
 #pragma omp target teams distribute parallel for reduction(both: total)

@@ -30,6 +30,12 @@ pub enum Fitness {
     Unfit(Fault),
 }
 
+impl Fitness {
+    fn blames_vector(&self) -> bool {
+        matches!(self, Self::Unfit(fault) if fault.help == standard::VECTOR_HELP)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fault {
     pub span: Span,
@@ -91,7 +97,11 @@ impl<'p, 't> Judge<'p, 't> {
 
     /// Whether the only fault is a `std::vector`, whose elements device code can use where the host has made it.
     fn is_usable_vector(&self, fitness: &Fitness) -> bool {
-        self.program.shares_heap && matches!(fitness, Fitness::Unfit(fault) if fault.help == standard::VECTOR_HELP)
+        self.program.shares_heap && fitness.blames_vector()
+    }
+
+    pub fn is_vector(&mut self, variable: SymbolId<'t>) -> bool {
+        self.program.symbols[variable].kind == SymbolKind::Variable && self.symbol(variable).blames_vector()
     }
 
     fn mention(&mut self, mention: &Mention<'t>) -> Fitness {
@@ -106,7 +116,16 @@ impl<'p, 't> Judge<'p, 't> {
             });
             after_arguments.is_some_and(|word| listed("& * :: >", word))
         };
-        if self.is_usable_vector(&fitness) && is_referred_to() { Fitness::Fit } else { fitness }
+        let is_measured = || {
+            self.program
+                .tree
+                .root()
+                .innermost(mention.position())
+                .ancestors()
+                .any(|it| self.program.is_size_for_host(it))
+        };
+        let is_usable = self.is_usable_vector(&fitness) && is_referred_to() || fitness.blames_vector() && is_measured();
+        if is_usable { Fitness::Fit } else { fitness }
     }
 
     fn meaning(&mut self, mention: &Mention<'t>) -> Fitness {

@@ -15,6 +15,7 @@ mod overriders;
 mod place;
 mod reach;
 mod respell;
+mod sizes;
 mod standard;
 mod statics;
 mod trace;

@@ -98,7 +98,7 @@ impl<'t> Lowering<'t> {
             }
             SubscriptExpression => self.subscript(node)?,
             FieldExpression => self.member(node)?,
-            CallExpression => self.call(node)?,
+            CallExpression => self.vector_size(node).or_else(|| self.call(node))?,
             SizeofExpression => self.size(node)?,
             AlignofExpression => self.opaque(node, Effect::Inquiry, typing::size_type()),
             CompoundLiteralExpression => self.compound_literal(node)?,

@@ -13,6 +13,7 @@ mod expr;
 mod functions;
 mod host_code;
 mod host_uses;
+mod host_values;
 mod initialisers;
 mod inline;
 mod linkage;
@@ -26,7 +27,6 @@ mod records;
 mod routines;
 mod sites;
 mod sizes;
-mod statics;
 mod stmt;
 mod text;
 mod type_queries;
@@ -73,9 +73,9 @@ pub(super) struct Lowering<'t> {
     unspellable: HashSet<String>,
     /// A member has one variable for each function that uses it.
     variables: IndexMap<(SymbolId<'t>, Option<SymbolId<'t>>), VariableId>,
-    /// Static members of templates, by spelling and function.
-    statics: HashMap<(String, Option<SymbolId<'t>>), VariableId>,
     symbols_by_variable: IndexMap<VariableId, SymbolId<'t>>,
+    /// The variables that stand for an expression of the host's, by its text and function.
+    host_values: HashMap<(String, Option<SymbolId<'t>>), VariableId>,
     /// `this`, by function and by whether it is seen from a region.
     objects: HashMap<(SymbolId<'t>, bool), VariableId>,
     routines: HashMap<Node<'t>, RoutineId>,
@@ -149,7 +149,7 @@ impl<'t> Lowering<'t> {
             marks,
             reductions,
             declared,
-            statics: HashMap::new(),
+            host_values: HashMap::new(),
             variants: IndexMap::new(),
             stand_ins: HashMap::new(),
             attached: HashMap::new(),

@@ -169,7 +169,9 @@ impl<'t> Lowering<'t> {
         let is_part = name.parent().is_some_and(|parent| parent.kind() == Kind::QualifiedIdentifier);
         let is_name = match name.kind() {
             Kind::This => return true,
-            _ if !self.is_c() && self.program.static_named(name).is_some() => return true,
+            _ if !self.is_c() && (self.program.static_named(name).is_some() || self.program.is_size_for_host(name)) => {
+                return true;
+            }
             Kind::Identifier | Kind::QualifiedIdentifier => !is_part && name.role() != Some(Field::Member),
             Kind::NumberLiteral => name.tokens().iter().any(Token::is_name),
             _ => false,

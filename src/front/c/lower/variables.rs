@@ -1,5 +1,7 @@
 //! Names in expressions.
 
+use itertools::Itertools;
+
 use super::types::pointer_to;
 use super::{Code, Lowering};
 use crate::front::c::library;
@@ -56,7 +58,9 @@ impl<'t> Lowering<'t> {
         }
         let name = &self.unit.variables[variable].name;
         let is_kept = *name == node.text() || *name == Namer::legal(node.word()) && self.printer_may_rename(node);
-        self.changes += usize::from(!self.is_in_place() && !is_kept);
+        // A global's device copy has only a local name, in a function that stays in place too.
+        let is_global = matches!(self.unit.variables[variable].storage, Storage::Global { .. });
+        self.changes += usize::from((is_global || !self.is_in_place()) && !is_kept);
         self.unit.use_of(variable)
     }
 
@@ -171,8 +175,19 @@ impl<'t> Lowering<'t> {
         }
         let is_rival =
             |&other: &SymbolId<'t>| symbols[other].kind == SymbolKind::Variable && symbols.definition(other) != id;
-        if variable.host_name.contains("::") && symbols.named(&variable.name).iter().any(is_rival) {
+        if !symbols.named(&variable.name).iter().any(is_rival) {
+            return;
+        }
+        let tokens = &self.program.tree.tokens;
+        let is_qualified_at = |at: usize| {
+            tokens[at - 1].is("::")
+                && tokens[at].is(&variable.name)
+                && self.program.symbols_in(at..at + 1).contains(&id)
+        };
+        if variable.host_name.contains("::") {
             variable.name = variable.host_name.replace("::", "_");
+        } else if symbols[id].scope == symbols.root && (1..tokens.len()).any(is_qualified_at) {
+            (variable.host_name, variable.name) = (format!("::{}", variable.name), format!("global_{}", variable.name));
         }
     }
 

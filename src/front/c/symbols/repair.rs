@@ -1,6 +1,7 @@
 //! Finds where the grammars, which know no declarations, read types as values or values as types.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use super::{Path, SymbolKind, Symbols};
 use crate::front::c::syntax::{Field, Kind, Mask, Masks, Node, PADDED, Tree};
@@ -27,6 +28,8 @@ impl<'t> Symbols<'t> {
                 (node.range(), Mask::As("const int"))
             } else if let Some(open) = assigning_list(node) {
                 (open..open + 1, PADDED)
+            } else if let Some(name) = converting_type(node) {
+                (name, Mask::As("x"))
             } else {
                 continue;
             };
@@ -89,6 +92,7 @@ impl<'t> Symbols<'t> {
     pub fn names_type(&self, name: Node<'t>, system: &SystemText) -> bool {
         let path = Path::new(name.tokens());
         match self.resolve(name) {
+            _ if name.word() == "typename" => true,
             Some(symbol) => self[symbol].kind.is_type(),
             None if self.named(&path.name).iter().any(|&symbol| self[symbol].kind == SymbolKind::Function) => false,
             None => path.name == "bool" || path.name == "_Bool" || system.typedef(&path.name).is_some(),
@@ -106,4 +110,17 @@ fn assigning_list(error: Node<'_>) -> Option<usize> {
     let mut signs = words.filter(|word| listed("= += -= *= /= %= &= |= ^= <<= >>= , ; )", word));
     let assigns = signs.next().is_some_and(|first| first.ends_with('='));
     (assigns && signs.find(|sign| !sign.ends_with('=')) == Some(",")).then_some(open)
+}
+
+/// The tokens before the argument in `typename T::type(2)`, for an error at that keyword or just after it.
+fn converting_type(error: Node<'_>) -> Option<Range<usize>> {
+    let (tokens, at) = (&error.tree().tokens, (error.kind() == Kind::Error).then(|| error.range().start)?);
+    let start = (at.saturating_sub(1)..error.range().end).find(|&at| tokens[at].is("typename"))?;
+    let mut depth = 0;
+    let end = (start + 1..tokens.len()).find(|&at| {
+        let was_outside = depth == 0;
+        depth += i32::from(tokens[at].is("<")) - i32::from(tokens[at].is(">"));
+        tokens[at].is(";") || was_outside && depth == 0 && !tokens[at].is_name() && !tokens[at].is("::")
+    })?;
+    listed("( {", &tokens[end].text).then_some(start..end)
 }

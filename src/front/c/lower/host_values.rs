@@ -1,4 +1,4 @@
-//! Static members that depend on a template's arguments.
+//! What only the host can name or work out: static members that depend on a template's arguments, and vectors' sizes.
 
 use super::expr::enclosed;
 use super::{Code, Lowering};
@@ -30,7 +30,7 @@ impl<'t> Lowering<'t> {
                 })
             }
             (_, Static::Variable) if object.is_none_or(|object| object.kind() == Kind::This) => {
-                Some(self.static_variable(name))
+                Some(self.host_value(name, Type::Unknown, Storage::Global { key: name.text() }))
             }
             (Code::Region, Static::Variable) => {
                 self.refuse(name, format!("the static member `{}`", name.text()), "name it through its class");
@@ -40,18 +40,25 @@ impl<'t> Lowering<'t> {
         }
     }
 
-    /// Each spelling may be another instance, so each is a variable of its own.
-    fn static_variable(&mut self, name: Node<'t>) -> Expr {
+    pub(super) fn vector_size(&mut self, call: Node<'t>) -> Option<Expr> {
+        let is_size = self.context.code == Code::Region && self.program.is_size_for_host(call);
+        is_size.then(|| self.host_value(call, super::typing::size_type().constant(), Storage::Local))
+    }
+
+    /// A variable of the region for which the host writes the node's text. Each spelling is a variable of its own.
+    fn host_value(&mut self, name: Node<'t>, ty: Type, storage: Storage) -> Expr {
         let (text, function) = (name.text(), self.symbols.function_at(name.position()));
-        let variable = *self.statics.entry((text.clone(), function)).or_insert_with(|| {
+        let variable = *self.host_values.entry((text.clone(), function)).or_insert_with(|| {
             let words = name.tokens().iter().map(|token| token.text.as_str());
             let words: Vec<_> = words.filter(|word| word.starts_with(char::is_alphanumeric)).collect();
+            let mut namer = Namer::default();
+            self.symbols.iter().for_each(|(_, symbol)| namer.take(&symbol.name));
             self.unit.variables.alloc(Variable {
-                host_name: text.clone(),
+                host_name: text,
                 span: name.span(),
-                storage: Storage::Global { key: text },
-                deduced: true,
-                ..Variable::new(Namer::legal(&words.join("_")), Type::Unknown)
+                storage,
+                deduced: ty == Type::Unknown,
+                ..Variable::new(namer.fresh(&words.join("_")), ty)
             })
         });
         self.changes += 1;
