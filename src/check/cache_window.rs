@@ -15,7 +15,7 @@ pub fn check(checker: Checker) -> Vec<Diagnostic> {
     for body in checker.bodies() {
         let cached = cached_in(body);
         if !cached.is_empty() {
-            let events = Sampler::new(checker.facts, body, cached).run(body);
+            let events = Sampler::new(checker.facts, body, cached, false).run(body);
             let misses = events.iter().filter_map(|event| miss(checker, event));
             faults.extend(misses.unique_by(|(window, _)| std::ptr::from_ref(*window)).map(|(_, fault)| fault));
         }

@@ -14,6 +14,8 @@ const LONGEST_QUOTE: usize = 60;
 pub struct Checker<'a> {
     pub facts: Facts<'a>,
     pub sources: &'a Sources,
+    /// Off in an ordinary compile, which leaves out what takes long.
+    pub is_thorough: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -75,7 +77,8 @@ impl<'a> Checker<'a> {
     pub fn quoted(self, event: &Event) -> String {
         let (name, span) = (self.name(event.root), event.access.place.map(|place| place.span).unwrap_or_default());
         let text = self.text(span);
-        let is_fit = text.len() <= LONGEST_QUOTE && text.to_lowercase().contains(&name.to_lowercase());
+        let is_fit =
+            !event.is_indirect() && text.len() <= LONGEST_QUOTE && text.to_lowercase().contains(&name.to_lowercase());
         if is_fit { text } else { name.to_owned() }
     }
 

@@ -15,7 +15,7 @@ pub fn faults(unit: &mut Unit, errors: &[&Diagnostic], sources: &Sources) -> Vec
     let Some(unread) = unread else { return Vec::new() };
     unit.sites.iter_mut().filter(|site| !is_intact(site, &unread)).for_each(|site| site.body.clear());
     unit.routines.values_mut().for_each(|routine| routine.body = None);
-    let checker = Checker { facts: Facts { unit, routines: &summarise(unit) }, sources };
+    let checker = Checker { facts: Facts { unit, routines: &summarise(unit) }, sources, is_thorough: true };
     [unset_private::check(checker), cache_window::check(checker), races::check(checker).faults].concat()
 }
 

@@ -50,10 +50,9 @@ pub fn faults(
 }
 
 fn faults_in(unit: &mut Unit, options: &Options, sources: &Sources, callees: &Callees) -> Vec<Diagnostic> {
-    let checker = Checker { facts: Facts { unit, routines: &summarise(unit) }, sources };
+    let checker = Checker { facts: Facts { unit, routines: &summarise(unit) }, sources, is_thorough: options.strict };
     let rules = [divergence::check, unset_private::check, lost_write::check, cache_window::check];
-    let mut faults =
-        rules.iter().flat_map(|rule| rule(checker)).chain(host::check(checker, callees, options.strict)).collect_vec();
+    let mut faults = rules.iter().flat_map(|rule| rule(checker)).chain(host::check(checker, callees)).collect_vec();
     let races = races::check(checker);
     faults.extend(races.faults);
     let routines = unit.routines.values_mut().filter_map(|routine| routine.body.as_mut());
@@ -83,7 +82,7 @@ fn ask_for_proof(stmts: &mut [Stmt], directives: &[Span]) {
 
 /// What other files can be told of the unit's procedures.
 pub fn callees(unit: &Unit, sources: &Sources) -> Callees {
-    host::callees(Checker { facts: Facts { unit, routines: &summarise(unit) }, sources })
+    host::callees(Checker { facts: Facts { unit, routines: &summarise(unit) }, sources, is_thorough: true })
 }
 
 /// Adds the faults to the translation's own diagnostics, and leaves out those that comments silence. No comment

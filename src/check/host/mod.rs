@@ -77,9 +77,9 @@ struct Tracer<'a> {
     exits: Vec<Exit<'a>>,
 }
 
-pub fn check(checker: Checker, callees: &Callees, is_thorough: bool) -> Vec<Diagnostic> {
+pub fn check(checker: Checker, callees: &Callees) -> Vec<Diagnostic> {
     let mut tracer =
-        Tracer { effort: if is_thorough { usize::MAX } else { QUICK_EFFORT }, ..Tracer::new(checker, callees) };
+        Tracer { effort: if checker.is_thorough { usize::MAX } else { QUICK_EFFORT }, ..Tracer::new(checker, callees) };
     let code = tracer.code;
     for (index, procedure) in code.procedures.iter().enumerate() {
         if tracer.has_directives[index] {

@@ -28,7 +28,7 @@ impl<'a> Tracer<'a> {
         if wanted.is_empty() || region.samples.replace(region.samples.get() + 1) >= MOST_SAMPLES {
             return;
         }
-        let mut sampler = Sampler::new(self.checker.facts, &site.body, wanted);
+        let mut sampler = Sampler::new(self.checker.facts, &site.body, wanted, self.checker.is_thorough);
         let ends: Vec<Vec<Ends<Number>>> =
             holds.iter().map(|(_, hold)| dimensions(&mut sampler, &hold.part.extents)).collect();
         self.give_values(state, site, &mut sampler);
@@ -88,7 +88,7 @@ impl<'a> Tracer<'a> {
             false => "widen the section, which is `[first:length]`, or mend the subscript or the loop's bounds",
         };
         let fault = Diagnostic::fault(Rule::OutsideSection, is_certain, event.span(), message);
-        Some(fault.with_label(hold.directive, format!("this maps `{}`", reference.text)).with_help(help))
+        Some(event.traced(fault).with_label(hold.directive, format!("this maps `{}`", reference.text)).with_help(help))
     }
 }
 

@@ -23,6 +23,9 @@ pub(super) fn check(meeting: &Meeting) -> Option<Diagnostic> {
     let [read, written] = [pair.first, pair.second].map(|event| meeting.checker.quoted(event));
     let message = match meeting.is_scalar() {
         true => format!("`{read}` carries a value from one iteration of {} to the next", meeting.loop_name()),
+        false if pair.first.is_indirect() && read == written => {
+            format!("one iteration of {} reads an element of `{read}` that another writes", meeting.loop_name())
+        }
         false => {
             format!("one iteration of {} reads `{read}`, which another writes as `{written}`", meeting.loop_name())
         }
@@ -32,7 +35,7 @@ pub(super) fn check(meeting: &Meeting) -> Option<Diagnostic> {
         pair.first.access.place.is_some_and(|place| matches!(place.ty.plain(), Type::Record(_) | Type::Class));
     let fault =
         Diagnostic::fault(Rule::LoopDependence, meeting.is_certain(&pair) && !is_record, pair.first.span(), message);
-    let fault = fault.with_label(pair.second.span(), example(meeting, &pair));
+    let fault = pair.first.traced(fault).with_label(pair.second.span(), example(meeting, &pair));
     let help = match meeting.is_scalar() {
         true => "work it out from the index in each iteration, or make the loop sequential",
         false => "write to a second array, or make the loop sequential",

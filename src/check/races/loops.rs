@@ -1,9 +1,10 @@
 //! The loops that a program declares parallel, and the variables that their iterations share.
 
-use crate::analysis::{Facts, Variables, declared_in, library_name};
+use crate::analysis::{Facts, Variables, declared_in};
+use crate::check::sample::takes_lock;
 use crate::ir::{
     Compute, Construct, Form, Independence, Levels, Loop, Operand, Privates, Quote, Reference, Schedule, Sizes, Stmt,
-    StmtKind, VariableId, any_expr,
+    StmtKind, VariableId,
 };
 use crate::source::Language;
 
@@ -184,9 +185,4 @@ fn private_indices(facts: Facts, schedule: &Schedule, body: &[Stmt]) -> Vec<Vari
         });
     }
     indices
-}
-
-fn takes_lock(body: &[Stmt]) -> bool {
-    let is_lock = |name: &str| name.starts_with("omp_") && name.ends_with("_lock");
-    any_expr(body, |expr| library_name(expr).is_some_and(is_lock))
 }

@@ -16,16 +16,18 @@ pub(super) fn check(meeting: &Meeting) -> Option<Diagnostic> {
         meeting.pair(|visit| visit.writes().collect_vec(), |visit| visit.writes().collect_vec(), Certainty::OnData)?;
     let target = meeting.checker.quoted(pair.first);
     // OpenACC's compilers, and this one, find a scalar's reduction for themselves.
-    let is_found = meeting.is_scalar() && !meeting.parallel.schedule.shares_scalars;
+    let is_found = meeting.is_scalar()
+        && !meeting.parallel.schedule.shares_scalars
+        && (pair.first.around.call.is_none() || !meeting.is_listed());
     let message = format!("{} accumulates into `{target}` with no reduction clause", meeting.loop_name());
     let fault =
         Diagnostic::fault(Rule::MissingReduction, meeting.is_certain(&pair) && !is_found, pair.first.span(), message);
-    Some(fault.with_help(help(meeting, pair.first, symbol)))
+    Some(pair.first.traced(fault).with_help(help(meeting, pair.first, symbol)))
 }
 
 fn help(meeting: &Meeting, event: &Event, symbol: &str) -> String {
     let clause = if meeting.parallel.is_do_concurrent() { "reduce" } else { "reduction" };
-    match meeting.is_scalar() {
+    match meeting.is_scalar() && (event.around.call.is_none() || event.is_indirect()) {
         true => format!("add `{clause}({symbol}:{})` to it", meeting.name()),
         false => format!(
             "accumulate into a scalar under `{clause}({symbol}:...)`, make the update of `{}` atomic, or make the loop sequential",

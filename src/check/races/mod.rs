@@ -10,9 +10,9 @@ use itertools::Itertools;
 
 use self::loops::{ParallelLoop, Scope};
 use super::Checker;
-use super::sample::{Certainty, Event, Sampler, Turn};
-use crate::analysis::{Reach, Use, Variables, declared_in};
-use crate::ir::{Site, Stmt, VariableId};
+use super::sample::{Certainty, Event, Sampler, Turn, routines_reached};
+use crate::analysis::{Access, Reach, Use, Variables, declared_in};
+use crate::ir::{Site, Stmt, Storage, VariableId};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Span;
 
@@ -34,6 +34,8 @@ struct Meeting<'e, 'a> {
     site: Option<&'a Site>,
     root: VariableId,
     visits: Vec<Visit<'e, 'a>>,
+    /// Every sampled iteration comes to it.
+    is_common: bool,
 }
 
 #[derive(Default)]
@@ -55,44 +57,61 @@ pub fn check(checker: Checker) -> Races {
     for (site, scope, body) in regions.chain(routines) {
         let mut loops = Vec::new();
         scope.loops(facts, body, &mut loops);
-        loops.iter().for_each(|parallel| add_races(checker, parallel, site, &mut races));
+        for parallel in &loops {
+            let mut told = Variables::new();
+            for is_deep in [false].into_iter().chain(checker.is_thorough.then_some(true)) {
+                races.add(checker, parallel, site, is_deep, &mut told);
+            }
+        }
     }
     races
 }
 
-/// At most one for each variable.
-fn add_races<'a>(checker: Checker<'a>, parallel: &ParallelLoop<'a>, site: Option<&'a Site>, races: &mut Races) {
-    let runs = sample(checker, parallel);
-    let mut elements: IndexMap<_, Vec<Visit>> = IndexMap::new();
-    for (position, (turn, events)) in runs.iter().enumerate() {
-        for event in events.iter().filter(|event| !event.is_of_copy()) {
-            let subscripts: Option<Vec<_>> = event.subscripts.iter().map(|each| Some((*each)?.value)).collect();
-            let Some(subscripts) = subscripts else { continue };
-            let visits = elements.entry((event.root, &event.members, subscripts)).or_default();
-            if visits.last().is_none_or(|last| last.position != position) {
-                visits.push(Visit { position, turn: *turn, events: Vec::new() });
+impl Races {
+    /// At most one for each variable. An ordinary compile does not look deep, so what only that finds changes no plan.
+    fn add<'a>(
+        &mut self,
+        checker: Checker<'a>,
+        parallel: &ParallelLoop<'a>,
+        site: Option<&'a Site>,
+        is_deep: bool,
+        told: &mut Variables,
+    ) {
+        let runs = sample(checker, parallel, is_deep);
+        let mut elements: IndexMap<_, Vec<Visit>> = IndexMap::new();
+        for (position, (turn, events)) in runs.iter().enumerate() {
+            for event in events.iter().filter(|event| !event.is_of_copy()) {
+                let subscripts: Option<Vec<_>> = event.subscripts.iter().map(|each| Some((*each)?.value)).collect();
+                let Some(subscripts) = subscripts else { continue };
+                let visits = elements.entry((event.root, &event.members, subscripts)).or_default();
+                if visits.last().is_none_or(|last| last.position != position) {
+                    visits.push(Visit { position, turn: *turn, events: Vec::new() });
+                }
+                visits.last_mut().into_iter().for_each(|visit| visit.events.push(event));
             }
-            visits.last_mut().into_iter().for_each(|visit| visit.events.push(event));
         }
-    }
-    let mut told = Variables::new();
-    for ((root, ..), visits) in elements.into_iter().filter(|(_, visits)| visits.len() > 1) {
-        let meeting = Meeting { checker, parallel, site, root, visits };
-        let rules = [missing_reduction::check, dependence::check, shared_write::check];
-        let mut rules = rules.iter().filter(|_| !told.contains(&root) && !meeting.is_excused());
-        let Some(fault) = rules.find_map(|rule| rule(&meeting)) else { continue };
-        // The planner reduces or copies a scalar, but cannot carry it from one iteration to the next.
-        let keeps_order = parallel.is_left_open() && (!meeting.is_scalar() || fault.rule == Rule::LoopDependence);
-        let label =
-            if keeps_order { "declared parallel here; pragmalift runs it in order" } else { "declared parallel here" };
-        races.faults.push(fault.with_label(parallel.quote.span, label));
-        races.in_order.extend(keeps_order.then_some(parallel.quote.span));
-        told.insert(root);
+        for ((root, ..), visits) in elements.into_iter().filter(|(_, visits)| visits.len() > 1) {
+            let meeting = Meeting { checker, parallel, site, root, is_common: visits.len() == runs.len(), visits };
+            let rules = [missing_reduction::check, dependence::check, shared_write::check];
+            let mut rules = rules.iter().filter(|_| !told.contains(&root) && !meeting.is_excused());
+            let Some(fault) = rules.find_map(|rule| rule(&meeting)) else { continue };
+            // The planner reduces or copies a scalar, but cannot carry it from one iteration to the next.
+            let keeps_order =
+                !is_deep && parallel.is_left_open() && (!meeting.is_scalar() || fault.rule == Rule::LoopDependence);
+            let label = if keeps_order {
+                "declared parallel here; pragmalift runs it in order"
+            } else {
+                "declared parallel here"
+            };
+            self.faults.push(fault.with_label(parallel.quote.span, label));
+            self.in_order.extend(keeps_order.then_some(parallel.quote.span));
+            told.insert(root);
+        }
     }
 }
 
 /// The events of some iterations, at the shared variables that the loop changes.
-fn sample<'a>(checker: Checker<'a>, parallel: &ParallelLoop<'a>) -> Vec<(Turn, Vec<Event<'a>>)> {
+fn sample<'a>(checker: Checker<'a>, parallel: &ParallelLoop<'a>, is_deep: bool) -> Vec<(Turn, Vec<Event<'a>>)> {
     let (facts, counted) = (checker.facts, parallel.counted);
     let accesses = facts.accesses(&counted.body);
     let is_moved = |id: &VariableId| {
@@ -100,13 +119,28 @@ fn sample<'a>(checker: Checker<'a>, parallel: &ParallelLoop<'a>) -> Vec<(Turn, V
         let is_view = variable.ty.is_pointer() || variable.associates;
         is_view && accesses.iter().any(|access| access.whole() == Some(*id) && access.usage.writes())
     };
-    let written = accesses.iter().filter(|access| matches!(access.usage, Use::Write | Use::Update) && !access.atomic);
-    let written = written.filter_map(|access| access.root).unique();
-    let shared: Variables = written.filter(|id| !parallel.own.contains(id) && !is_moved(id)).collect();
+    let is_direct = |access: &Access| matches!(access.usage, Use::Write | Use::Update) && !access.atomic;
+    let mut written: Variables = accesses.iter().filter(|it| is_direct(it)).filter_map(|access| access.root).collect();
+    if is_deep {
+        let routines = routines_reached(facts, &counted.body);
+        let lent = accesses.iter().filter(|access| access.usage.may_change() && !is_direct(access)).collect_vec();
+        if routines.is_empty() && lent.is_empty() {
+            return Vec::new();
+        }
+        let called =
+            routines.iter().flat_map(|id| &facts.unit.routines[*id].body).flat_map(|body| facts.accesses(body));
+        let outlives_call = |id: &VariableId| {
+            let variable = &facts.unit.variables[*id];
+            variable.saved || matches!(variable.storage, Storage::Global { .. })
+        };
+        written.extend(lent.into_iter().filter_map(|access| access.root));
+        written.extend(called.filter(|it| it.usage.may_change()).filter_map(|it| it.root).filter(outlives_call));
+    }
+    let shared: Variables = written.into_iter().filter(|id| !parallel.own.contains(id) && !is_moved(id)).collect();
     if shared.is_empty() {
         return Vec::new();
     }
-    let mut sampler = Sampler::new(facts, std::slice::from_ref(parallel.stmt), shared);
+    let mut sampler = Sampler::new(facts, std::slice::from_ref(parallel.stmt), shared, is_deep);
     let turns = sampler.turns(counted, LEADING);
     // Each taker of iterations may have its own value of these.
     let declared = declared_in(std::slice::from_ref(parallel.stmt));
@@ -154,7 +188,8 @@ impl<'e, 'a> Meeting<'e, 'a> {
 
     /// Atomic accesses keep no order, and a gang's own partial result is its to use after the loop.
     fn is_excused(&self) -> bool {
-        let is_pointer_read = |event: &Event| event.access.reach == Reach::Own && self.is_pointer();
+        let is_pointer_read =
+            |event: &Event| event.access.reach == Reach::Own && !event.is_indirect() && self.is_pointer();
         self.events().any(|event| event.around.is_atomic || is_pointer_read(event))
             || self.parallel.is_for_gangs && self.comes_by_value() && self.is_used_outside()
     }
@@ -168,6 +203,12 @@ impl<'e, 'a> Meeting<'e, 'a> {
             self.checker.facts.accesses(stmts).iter().filter(|access| access.root == Some(self.root)).count()
         };
         self.site.is_some_and(|site| count(&site.body) > count(std::slice::from_ref(self.parallel.stmt)))
+    }
+
+    /// Whether each iteration gets a copy of the scalar with no clause. A routine uses the one that it names itself.
+    fn is_copied_unasked(&self) -> bool {
+        let is_in_routine = |event: &Event| event.around.call.is_some() && !event.is_indirect();
+        !self.parallel.schedule.shares_scalars && !self.is_listed() && !self.events().any(is_in_routine)
     }
 
     /// Whether a data clause in sight, or a `declare`, names the variable.

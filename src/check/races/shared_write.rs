@@ -5,32 +5,35 @@ use itertools::Itertools;
 
 use super::Meeting;
 use crate::analysis::{Use, Variables, mentions};
-use crate::check::sample::{Certainty, Event};
+use crate::check::sample::{Certainty, Event, routine_called, routines_reached};
 use crate::ir::{Expr, ExprKind, Stmt, StmtKind};
 use crate::report::{Diagnostic, Rule};
 
 pub(super) fn check(meeting: &Meeting) -> Option<Diagnostic> {
     let parallel = meeting.parallel;
-    let is_copied_unasked = !parallel.schedule.shares_scalars && !meeting.is_listed();
-    let is_copied = is_copied_unasked || parallel.is_for_gangs && meeting.comes_by_value();
+    let is_copied = meeting.is_copied_unasked() || parallel.is_for_gangs && meeting.comes_by_value();
     if meeting.is_scalar() && is_copied {
         return None;
     }
     // Where only some iterations write, and none reads, the data may see to it that just one does.
     let is_read = meeting.events().any(|event| event.access.usage != Use::Write);
-    let tolerated = if is_read && meeting.is_scalar() { Certainty::OnData } else { Certainty::Sure };
+    let tolerated =
+        if is_read && (meeting.is_scalar() || meeting.is_common) { Certainty::OnData } else { Certainty::Sure };
     let pair = meeting
         .pair(|visit| visit.writes().collect_vec(), |visit| visit.writes().collect_vec(), tolerated)
         .filter(|_| meeting.takes_varying_values())?;
     let (name, target) = (meeting.name(), meeting.checker.quoted(pair.first));
-    let message = match pair.first.access.place == pair.second.access.place {
+    let other = meeting.checker.quoted(pair.second);
+    let message = match target == other {
         true => format!("different iterations of {} write the same `{target}`", meeting.loop_name()),
         false => {
-            let other = meeting.checker.quoted(pair.second);
             format!("one iteration of {} writes `{target}`, which another writes as `{other}`", meeting.loop_name())
         }
     };
     let help = match (is_read, parallel.is_do_concurrent()) {
+        _ if pair.first.around.call.is_some() && !pair.first.is_indirect() => {
+            format!("make `{name}` a local of the routine, or an argument")
+        }
         (true, true) => format!("add `local({name})` to the loop"),
         (true, false) => format!("add `private({name})` to the loop's directive"),
         (false, _) => "give each iteration an element of its own, or make the loop sequential".to_owned(),
@@ -40,7 +43,7 @@ pub(super) fn check(meeting: &Meeting) -> Option<Diagnostic> {
     let is_forgiven = is_read && parallel.is_do_concurrent() || meeting.comes_by_value();
     let is_certain = meeting.is_certain(&pair) && !is_forgiven;
     let fault = Diagnostic::fault(Rule::SharedWrite, is_certain, pair.first.span(), message);
-    Some(fault.with_help(help))
+    Some(pair.first.traced(fault).with_help(help))
 }
 
 impl Meeting<'_, '_> {
@@ -49,24 +52,35 @@ impl Meeting<'_, '_> {
         let varying = self.varying_variables();
         let varies = |event: &Event| match &event.stmt.kind {
             StmtKind::Evaluate(Expr { kind: ExprKind::Assign { op: None, value, .. }, .. }) => {
-                mentions(value, self.root) || varying.iter().any(|id| mentions(value, *id))
+                event.access.root.is_some_and(|id| mentions(value, id)) || varying.iter().any(|id| mentions(value, *id))
             }
             _ => true,
         };
         self.visits.iter().flat_map(|visit| visit.writes()).any(varies)
     }
 
-    /// The loop's index, and whatever a statement that uses one of these changes.
+    /// The loop's index, and whatever a statement that uses one of these changes or passes it to.
     fn varying_variables(&self) -> Variables {
         let mut varying = Variables::from([self.parallel.counted.index]);
+        let (facts, body) = (self.checker.facts, &self.parallel.counted.body);
         let mut follow = |stmt: &Stmt| {
-            let accesses = self.checker.facts.own_accesses(stmt);
+            let accesses = facts.own_accesses(stmt);
             if accesses.iter().filter_map(|access| access.root).any(|id| varying.contains(&id)) {
                 varying.extend(accesses.iter().filter(|access| access.usage.writes()).filter_map(|access| access.root));
                 varying.extend(if let StmtKind::Declare { variable, .. } = stmt.kind { Some(variable) } else { None });
             }
+            for expr in stmt.parts().0 {
+                expr.walk(&mut |call| {
+                    let parameters = routine_called(facts.unit, call).into_iter().flat_map(|(_, it)| &it.parameters);
+                    for (parameter, argument) in parameters.rev().zip(call.operands().into_iter().rev()) {
+                        let varies = varying.iter().any(|id| mentions(argument, *id));
+                        varying.extend(varies.then_some(*parameter));
+                    }
+                });
+            }
         };
-        self.parallel.counted.body.iter().for_each(|stmt| stmt.walk(&mut follow));
+        let called = routines_reached(facts, body).into_iter().flat_map(|id| &facts.unit.routines[id].body);
+        std::iter::once(body).chain(called).flatten().for_each(|stmt| stmt.walk(&mut follow));
         varying
     }
 }

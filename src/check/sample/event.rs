@@ -7,6 +7,7 @@ use super::Number;
 use crate::analysis::{Access, Use};
 use crate::check::route::Ends;
 use crate::ir::{Expr, ReductionOperator, Reference, Stmt, VariableId};
+use crate::report::Diagnostic;
 use crate::source::Span;
 
 /// Whether a run comes to a statement; the later are the more doubtful.
@@ -35,6 +36,8 @@ pub struct Around<'a> {
     /// It comes only if a loop of unknown length runs more than once.
     pub is_assumed: bool,
     pub is_atomic: bool,
+    /// The outermost call that the run has followed.
+    pub call: Option<&'a Expr>,
     /// The variables that a construct in the sampled code gives copies of.
     pub copied: Rc<Vec<VariableId>>,
     pub windows: Rc<Vec<Window<'a>>>,
@@ -52,8 +55,21 @@ pub struct Event<'a> {
 }
 
 impl Event<'_> {
+    /// In the sampled code itself.
     pub fn span(&self) -> Span {
-        self.access.place.map(|place| place.span).filter(|span| *span != Span::default()).unwrap_or(self.stmt.span)
+        let mut spans = self.around.call.into_iter().chain(self.access.place).map(|expr| expr.span);
+        spans.find(|span| *span != Span::default()).unwrap_or(self.stmt.span)
+    }
+
+    /// Adds the place in a routine, where the event lies in one whose source is at hand.
+    pub fn traced(&self, fault: Diagnostic) -> Diagnostic {
+        let place = self.around.call.and(self.access.place).filter(|place| place.span != Span::default());
+        place.into_iter().fold(fault, |fault, place| fault.with_label(place.span, "the call comes to it here"))
+    }
+
+    /// Whether the code names the data by a pointer, a reference or an argument.
+    pub fn is_indirect(&self) -> bool {
+        self.access.root != Some(self.root)
     }
 
     /// Whether it uses one number, or one object as a whole, here and now.
@@ -63,7 +79,7 @@ impl Event<'_> {
     }
 
     pub fn is_of_copy(&self) -> bool {
-        self.around.copied.contains(&self.root)
+        self.around.copied.iter().any(|id| *id == self.root || Some(*id) == self.access.root)
     }
 
     /// The operator with which its statement accumulates into it.
@@ -74,6 +90,10 @@ impl Event<'_> {
 
     /// The first subscript that is outside its dimension for all inputs, and whether it is below it or above.
     pub fn outside(&self, dimensions: &[Ends<Number>]) -> Option<(usize, Ordering)> {
+        // Another name may run on from one row into the next.
+        if self.is_indirect() && self.subscripts.len() > 1 {
+            return None;
+        }
         self.subscripts.iter().zip(dimensions).enumerate().find_map(|(at, (subscript, ends))| {
             let mut sides = ends.iter().zip([Ordering::Less, Ordering::Greater]);
             let is_past = |(end, side): &(&Option<Number>, Ordering)| {

@@ -3,20 +3,28 @@
 //! The planner's proofs say that two accesses never meet. A rule needs the opposite, an example of their meeting, and
 //! finds it among these events. Inputs are the unknowns of [`Number`], so an example holds whatever their values.
 
+mod calls;
 mod event;
 mod number;
 mod values;
+mod view;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
+pub use self::calls::{routine_called, routines_reached, takes_lock};
 use self::event::Around;
 pub use self::event::{Certainty, Event};
 pub use self::number::Number;
 use self::values::Values;
-use super::route::{Ends, Route, dimensions_of};
-use crate::analysis::{Access, Facts, Use, Variables, accumulation, definition, ends_early, is_place, jumps_out};
-use crate::ir::{BinaryOp, Construct, Expr, ExprKind, Loop, Reference, Stmt, StmtKind, Type};
+use self::view::Place;
+use super::route::{Ends, dimensions_of};
+use crate::analysis::{
+    Access, Facts, Reach, Use, Variables, accumulation, definition, ends_early, is_place, jumps_out,
+};
+use crate::ir::{
+    BinaryOp, Construct, Expr, ExprKind, Loop, ReductionOperator, Reference, Stmt, StmtKind, Type, any_expr,
+};
 use crate::source::Language;
 
 /// How many statements one run may take.
@@ -48,14 +56,17 @@ pub struct Sampler<'a> {
     wanted: Variables,
     events: Vec<Event<'a>>,
     fuel: usize,
-    /// What each branch or loop may change; it is run many times.
-    changes: HashMap<*const Stmt, Rc<[Access<'a>]>>,
+    /// Data is followed through calls, pointers and references.
+    is_deep: bool,
+    /// What each branch, loop or routine may change; it is run many times.
+    changes: HashMap<*const [Stmt], Rc<[Access<'a>]>>,
 }
 
 impl<'a> Sampler<'a> {
     /// `code` holds all that will be run.
-    pub fn new(facts: Facts<'a>, code: &'a [Stmt], wanted: Variables) -> Self {
-        Self { facts, values: Values::new(facts, code), wanted, events: Vec::new(), fuel: 0, changes: HashMap::new() }
+    pub fn new(facts: Facts<'a>, code: &'a [Stmt], wanted: Variables, is_deep: bool) -> Self {
+        let values = Values::new(facts, code, if is_deep { routines_reached(facts, code) } else { Default::default() });
+        Self { facts, values, wanted, events: Vec::new(), fuel: 0, is_deep, changes: HashMap::new() }
     }
 
     pub fn run(&mut self, body: &'a [Stmt]) -> Vec<Event<'a>> {
@@ -145,24 +156,53 @@ impl<'a> Sampler<'a> {
 
     /// Lists a statement's own accesses, and gives its variables their new values.
     fn perform(&mut self, stmt: &'a Stmt, accesses: Vec<Access<'a>>, around: &Around<'a>) {
-        for access in accesses.iter().filter(|access| access.usage != Use::Inquire) {
-            let Some(root) = access.root.filter(|root| self.wanted.contains(root)) else { continue };
-            let Route { members, subscripts } = access.place.map(Route::of).unwrap_or_default();
-            let value = |subscript: Option<&Expr>| match subscript {
-                Some(subscript) => self.values.evaluate(subscript),
-                None => Some(Number::constant(0)),
-            };
-            let (subscripts, mut around) = (subscripts.into_iter().map(value).collect(), around.clone());
-            if access.conditional && around.accumulation.as_ref().is_none_or(|found| access.place != Some(found.0)) {
-                around.certainty = Certainty::Unknown;
-            }
-            self.events.push(Event { access: *access, root, members, subscripts, stmt, around });
+        let mut followed = Vec::new();
+        if self.is_deep {
+            stmt.parts().0.into_iter().for_each(|expr| self.run_calls(expr, around, &mut followed));
         }
-        let defined = definition(stmt).map(|(variable, value)| (variable, self.values.evaluate(value)));
+        // What the callee does with an argument has been listed in its place.
+        let is_followed = |access: &Access| {
+            let is_in = |argument: &&Expr| argument.any(&|part| access.place.is_some_and(|it| std::ptr::eq(it, part)));
+            let is_whole = |argument: &&Expr| access.place.is_some_and(|place| std::ptr::eq(place, *argument));
+            followed.iter().any(|argument| is_whole(argument) || access.usage != Use::Read && is_in(argument))
+        };
+        for access in accesses.iter().filter(|access| access.usage != Use::Inquire && !is_followed(access)) {
+            self.record(stmt, access, around);
+        }
+        let defined = definition(stmt).map(|(id, value)| {
+            let variable = &self.facts.unit.variables[id];
+            // An assignment to a reference leaves it the name that it was.
+            let is_named = !variable.ty.is_reference() || matches!(stmt.kind, StmtKind::Declare { .. });
+            let view = (self.is_deep && is_named).then(|| self.values.view(&variable.ty, value));
+            (id, self.values.evaluate(value).filter(|_| !variable.ty.is_reference() && !variable.saved), view)
+        });
         self.values.forget(&accesses);
-        if let Some((variable, value)) = defined {
-            let ty = &self.facts.unit.variables[variable].ty;
-            self.values.set(variable, value.filter(|_| !ty.is_reference()));
+        if let Some((variable, value, view)) = defined {
+            self.values.set(variable, value);
+            view.into_iter().for_each(|view| self.values.bind(variable, view));
+        }
+    }
+
+    fn record(&mut self, stmt: &'a Stmt, access: &Access<'a>, around: &Around<'a>) {
+        let Some(named) = access.root else { return };
+        let is_viewed = self.values.views.contains_key(&named);
+        let is_pointer_itself = access.reach == Reach::Own && self.facts.unit.variables[named].ty.is_pointer();
+        if if is_viewed { is_pointer_itself } else { !self.wanted.contains(&named) } {
+            return;
+        }
+        let Place { root, members, subscripts } = self.values.locate(named, access.place);
+        let mut around = around.clone();
+        match &around.accumulation {
+            _ if !access.conditional => {}
+            Some((target, _)) if access.place == Some(target) => {}
+            // Only an earlier iteration's result can spare it.
+            Some((target, ReductionOperator::And | ReductionOperator::Or)) if is_only_guard(stmt, target) => {
+                around.is_assumed = true
+            }
+            _ => around.certainty = Certainty::Unknown,
+        }
+        if self.wanted.contains(&root) {
+            self.events.push(Event { access: *access, root, members, subscripts, stmt, around });
         }
     }
 
@@ -176,7 +216,7 @@ impl<'a> Sampler<'a> {
             outer if reads_data(condition) => outer.max(Certainty::OnData),
             _ => Certainty::Unknown,
         };
-        let (changes, mut exit) = (self.changes(stmt), Exit::Normal);
+        let (changes, mut exit) = (self.changes(std::slice::from_ref(stmt)), Exit::Normal);
         for (arm, truth) in arms.into_iter().zip([true, false]) {
             exit = match (self.list(arm, &Around { certainty: doubt(truth), ..around.clone() }), exit) {
                 (Exit::Normal, _) => exit,
@@ -188,14 +228,14 @@ impl<'a> Sampler<'a> {
         exit
     }
 
-    fn changes(&mut self, stmt: &'a Stmt) -> Rc<[Access<'a>]> {
-        let all = || self.facts.accesses(std::slice::from_ref(stmt)).into_iter();
-        self.changes.entry(stmt).or_insert_with(|| all().filter(|access| access.usage.may_change()).collect()).clone()
+    fn changes(&mut self, stmts: &'a [Stmt]) -> Rc<[Access<'a>]> {
+        let all = || self.facts.accesses(stmts).into_iter();
+        self.changes.entry(stmts).or_insert_with(|| all().filter(|access| access.usage.may_change()).collect()).clone()
     }
 
     fn counted(&mut self, stmt: &'a Stmt, counted: &'a Loop, around: &Around<'a>) -> Exit {
         let is_whole = around.depth < DEEPEST_SAMPLED && !ends_early(&counted.body);
-        let changes = self.changes(stmt);
+        let (changes, earlier) = (self.changes(std::slice::from_ref(stmt)), self.events.len());
         for (at, turn) in self.turns(counted, 2).into_iter().enumerate().take(if is_whole { usize::MAX } else { 1 }) {
             let mut inside = Around { depth: around.depth + 1, ..around.clone() };
             inside.is_later |= at > 0;
@@ -207,12 +247,18 @@ impl<'a> Sampler<'a> {
             self.list(&counted.body, &inside);
             self.values.forget(&changes);
         }
+        // An iteration that was not run may make the changes that none of these has.
+        let made = self.events[earlier..].iter().filter(|event| event.access.usage.may_change());
+        let made: Variables = made.flat_map(|event| event.access.root.into_iter().chain([event.root])).collect();
+        for change in changes.iter().filter(|change| change.root.is_some_and(|root| !made.contains(&root))) {
+            self.record(stmt, &Access { usage: Use::Escape, ..*change }, around);
+        }
         exit_of(stmt)
     }
 
     /// A body that runs some number of times, from values that are not followed.
     fn unfollowed(&mut self, stmt: &'a Stmt, body: &'a [Stmt], doubt: Certainty, around: &Around<'a>) -> Exit {
-        let changes = self.changes(stmt);
+        let changes = self.changes(std::slice::from_ref(stmt));
         self.values.forget(&changes);
         self.list(body, &Around { certainty: around.certainty.max(doubt), depth: around.depth + 1, ..around.clone() });
         self.values.forget(&changes);
@@ -231,6 +277,14 @@ impl<'a> Sampler<'a> {
         }
         self.list(body, &inside)
     }
+}
+
+/// Whether every operand of the statement that may be skipped follows the target, as in `all = all && a[i]`.
+fn is_only_guard(stmt: &Stmt, target: &Expr) -> bool {
+    !any_expr([stmt], |expr| match &expr.kind {
+        ExprKind::Binary(BinaryOp::And | BinaryOp::Or, guard, _) => **guard != *target,
+        kind => matches!(kind, ExprKind::Conditional { .. }),
+    })
 }
 
 fn exit_of(stmt: &Stmt) -> Exit {

@@ -3,12 +3,22 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
+use indexmap::IndexSet;
+
+use super::calls::routine_called;
 use super::number::Number;
-use crate::analysis::{Access, Facts, Variables, declared_in, is_place, library_name};
+use super::view::View;
+use crate::analysis::{Access, Facts, Use, Variables, declared_in, definition, is_place, library_name};
 use crate::check::route::Route;
-use crate::ir::{BinaryOp, Callee, Effect, Expr, ExprKind, Stmt, Type, UnaryOp, VariableId};
+use crate::ir::{
+    BinaryOp, Callee, Effect, Expr, ExprKind, RoutineId, Stmt, StmtKind, Storage, Type, UnaryOp, Unit, VariableId,
+};
 
 pub struct Values<'a> {
+    unit: &'a Unit,
+    /// Those whose calls are followed.
+    pub(super) routines: IndexSet<RoutineId>,
+    pub(super) views: HashMap<VariableId, View<'a>>,
     /// `None` where the variable holds something that is not followed.
     known: HashMap<VariableId, Option<Number>>,
     /// What stays the same all through the code, by its ordinal as an unknown.
@@ -20,12 +30,16 @@ pub struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    pub fn new(facts: Facts, body: &'a [Stmt]) -> Self {
-        let mut accesses = facts.accesses(body);
+    pub fn new(facts: Facts<'a>, body: &'a [Stmt], routines: IndexSet<RoutineId>) -> Self {
+        let called = routines.iter().filter_map(|id| facts.unit.routines[*id].body.as_deref());
+        let mut accesses: Vec<_> = called.chain([body]).flat_map(|stmts| facts.accesses(stmts)).collect();
         accesses.retain(|access| access.usage.may_change());
         let changing = accesses.iter().filter_map(Access::whole).chain(declared_in(body)).collect();
         let part = |access: &Access<'a>| Some((access.root?, Route::of(access.place?).members));
         Self {
+            unit: facts.unit,
+            routines,
+            views: HashMap::new(),
             known: HashMap::new(),
             inputs: Vec::new(),
             changing,
@@ -37,10 +51,26 @@ impl<'a> Values<'a> {
         self.known.insert(variable, value);
     }
 
+    pub fn bind(&mut self, variable: VariableId, view: Option<View<'a>>) {
+        self.views.remove(&variable);
+        self.views.extend(view.map(|view| (variable, view)));
+    }
+
+    /// The variable that the access may make a name for other data.
+    pub fn moves(&self, access: &Access) -> Option<VariableId> {
+        access.whole().filter(|id| {
+            let ty = &self.unit.variables[*id].ty;
+            !ty.is_reference() && if ty.is_array() { access.usage == Use::Write } else { access.usage.may_change() }
+        })
+    }
+
     /// Forgets the variables that the statements may change.
     pub fn forget(&mut self, accesses: &[Access]) {
         let changed = accesses.iter().filter(|access| access.usage.may_change()).filter_map(Access::whole);
         self.known.extend(changed.map(|variable| (variable, None)));
+        for access in accesses {
+            self.moves(access).into_iter().for_each(|variable| self.bind(variable, None));
+        }
     }
 
     pub fn evaluate(&mut self, expr: &Expr) -> Option<Number> {
@@ -58,6 +88,12 @@ impl<'a> Values<'a> {
             ExprKind::Conditional { condition, then, otherwise } => {
                 let chosen = if self.truth(condition)? { then } else { otherwise };
                 self.evaluate(chosen)
+            }
+            ExprKind::Call { arguments, .. } if let Some((id, _)) = routine_called(self.unit, expr) => {
+                self.routines.swap_remove(&id).then_some(())?;
+                let result = self.result(id, arguments);
+                self.routines.insert(id);
+                result
             }
             ExprKind::Call { arguments, .. } if let [left, right] = &arguments[..] => self.call(expr, left, right),
             _ => self.input(expr),
@@ -86,6 +122,23 @@ impl<'a> Values<'a> {
             _ => return self.evaluate(left)?.apply(op, self.evaluate(right)?),
         };
         self.evaluate(left)?.compare_index(self.evaluate(right)?).map(|order| Number::constant(test(order)))
+    }
+
+    /// What a routine returns, where it only defines variables on the way.
+    fn result(&mut self, id: RoutineId, arguments: &[Expr]) -> Option<Number> {
+        let routine = &self.unit.routines[id];
+        let given: Vec<_> = arguments.iter().map(|argument| self.evaluate(argument)).collect();
+        self.known.extend(routine.parameters.iter().copied().zip(given));
+        for stmt in routine.body.iter().flatten().filter(|stmt| !stmt.is_comment()) {
+            let (variable, value) = match &stmt.kind {
+                StmtKind::Return(value) => return self.evaluate(value.as_ref()?),
+                StmtKind::Declare { variable, initial: None } => (*variable, None),
+                _ => definition(stmt).map(|(variable, value)| (variable, self.evaluate(value)))?,
+            };
+            let own = &self.unit.variables[variable];
+            (own.storage == Storage::Local && !own.saved).then(|| self.set(variable, value))?;
+        }
+        None
     }
 
     fn call(&mut self, call: &Expr, left: &Expr, right: &Expr) -> Option<Number> {
