@@ -53,6 +53,9 @@ impl<'u, 'a> Collector<'u, 'a> {
                 }
             }
             StmtKind::Each { range, .. } => self.bind(range, Use::Escape),
+            StmtKind::Evaluate(expr @ Expr { kind: ExprKind::Unary(..) | ExprKind::Assign { .. }, .. }) => {
+                self.value(expr, Use::Inquire)
+            }
             _ => stmt.parts().0.into_iter().for_each(|expr| self.value(expr, Use::Escape)),
         }
         if let StmtKind::Loop(counted) = &stmt.kind {
@@ -82,10 +85,10 @@ impl<'u, 'a> Collector<'u, 'a> {
                 }
             }
             ExprKind::Unary(UnaryOp::AddressOf, operand) => self.bind(operand, carried),
-            ExprKind::Unary(op, operand) if op.step().is_some() => self.bind(operand, Use::Update),
+            ExprKind::Unary(op, operand) if op.step().is_some() => self.step(operand, carried),
             ExprKind::Assign { target, op, value } => {
                 self.value(value, Use::Escape);
-                self.bind(target, if op.is_some() { Use::Update } else { Use::Write });
+                if op.is_some() { self.step(target, carried) } else { self.bind(target, Use::Write) }
             }
             ExprKind::Binary(BinaryOp::And | BinaryOp::Or, condition, _) | ExprKind::Conditional { condition, .. } => {
                 self.value(condition, Use::Inquire);
@@ -117,6 +120,15 @@ impl<'u, 'a> Collector<'u, 'a> {
                 let carried = if expr.ty.is_arithmetic() { Use::Inquire } else { carried };
                 expr.operands().into_iter().for_each(|operand| self.value(operand, carried));
             }
+        }
+    }
+
+    /// The value of `p++` or `p += n` leads to the data that `p` does.
+    fn step(&mut self, target: &'a Expr, carried: Use) {
+        self.bind(target, Use::Update);
+        if target.ty.is_pointer() && carried != Use::Inquire {
+            let usage = if leads_to_const(&target.ty) { Use::Show } else { carried };
+            self.push(Some(target), target.root(), usage, Reach::Beyond);
         }
     }
 
