@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::analysis::{Crossings, reads_stored_pointers};
-use crate::check::Callees;
+use crate::check::{Callees, Survey};
 use crate::ir::Unit;
 use crate::report::{self, Diagnostic, Explanation};
 use crate::source::{Detail, Edit, Options, Sources, Workspace, limits};
@@ -62,13 +62,18 @@ impl Translation {
     }
 }
 
-/// Only reads the file, for its [`Callees`] and its module summaries.
-pub fn survey(path: &Path, options: &Options, workspace: &dyn Workspace) -> (Callees, Vec<(PathBuf, Vec<u8>)>) {
+/// Only reads the file, for its [`Survey`] and its module summaries.
+pub fn survey(
+    path: &Path,
+    options: &Options,
+    workspace: &dyn Workspace,
+    callees: &Callees,
+) -> (Survey, Vec<(PathBuf, Vec<u8>)>) {
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
     let main = sources.add(path.to_owned(), workspace.read(path).unwrap_or_default());
     let unit = front::read(main, options, workspace, &mut sources, &mut diagnostics);
     let is_whole = !diagnostics.iter().any(Diagnostic::is_error);
-    (if is_whole { check::callees(&unit, &sources) } else { Callees::default() }, unit.summaries)
+    (if is_whole { check::survey(&unit, &sources, callees) } else { Survey::default() }, unit.summaries)
 }
 
 /// Changes nothing, and only lets the workspace learn what the file includes.

@@ -63,8 +63,8 @@ impl<'a> Checker<'a> {
     }
 
     /// `grid.u`, or `grid%u`.
-    pub fn member_name(self, variable: &str, members: &[String]) -> String {
-        let names = std::iter::once(variable).chain(members.iter().map(String::as_str));
+    pub fn member_name(self, variable: &str, members: &[impl AsRef<str>]) -> String {
+        let names = std::iter::once(variable).chain(members.iter().map(AsRef::as_ref));
         names.into_iter().join(if self.is_fortran() { "%" } else { "." })
     }
 

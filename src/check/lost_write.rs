@@ -1,31 +1,45 @@
-//! `lost-write`: a region assigns to its own copy of a scalar, and a directive then fetches the copy that is present.
+//! `lost-write`: a region assigns to its own copy of a scalar, and a directive or the host looks for that value.
+
+use itertools::Itertools;
 
 use super::Checker;
 use crate::analysis::Use;
 use crate::ir::{Compute, DataAction, Expr, ExprKind, HostAction, Site, Stmt, VariableId};
 use crate::report::{Diagnostic, Rule};
+use crate::source::Span;
 
 pub fn check(checker: Checker) -> Vec<Diagnostic> {
     let mut faults = Vec::new();
-    for (site, compute) in checker.regions() {
-        let accesses = checker.facts.accesses(&site.body);
-        let writes = accesses.iter().filter(|access| matches!(access.usage, Use::Write | Use::Update));
-        for (id, place) in writes.filter_map(|access| Some((access.whole()?, access.place?))) {
-            let variable = &checker.facts.unit.variables[id];
-            let is_scalar = variable.ty.is_arithmetic() && !variable.allocatable;
-            let is_copy = is_scalar && checker.takes_by_value(site, id) && !is_named_private(id, compute, &site.body);
-            let Some(fetch) = is_copy.then(|| fetch_after(checker, site, id)).flatten() else { continue };
-            let name = checker.name(id);
-            let message =
-                format!("this changes only the region's own copy of `{name}`, and not the one that is present");
-            let clause = checker.by_model(site.quote.span, format!("present({name})"), format!("map({name})"));
-            let fault = Diagnostic::warning(Rule::LostWrite, place.span, message)
-                .with_label(site.quote.span, "a scalar that no clause names is firstprivate")
-                .with_label(fetch.quote.span, "this fetches the copy that is present");
-            faults.push(fault.with_help(format!("add `{clause}` to the region")));
+    for (site, _) in checker.regions() {
+        for (id, write) in own_writes(checker, site) {
+            let Some(fetch) = fetch_after(checker, site, id) else { continue };
+            let fault = fault(checker, checker.name(id), write, site.quote.span);
+            faults.push(fault.with_label(fetch.quote.span, "this fetches the copy that is present"));
         }
     }
     faults
+}
+
+/// The writes of a region to the scalars that it has copies of only for lack of a clause.
+pub fn own_writes<'a>(checker: Checker<'a>, site: &'a Site) -> Vec<(VariableId, Span)> {
+    let HostAction::Compute(compute) = &site.directive.action else { return Vec::new() };
+    let accesses = checker.facts.accesses(&site.body);
+    let writes = accesses.iter().filter(|access| matches!(access.usage, Use::Write | Use::Update));
+    let writes = writes.filter_map(|access| Some((access.whole()?, access.place?.span)));
+    let is_copy = |id: &VariableId| {
+        let variable = &checker.facts.unit.variables[*id];
+        let is_scalar = variable.ty.is_arithmetic() && !variable.allocatable;
+        is_scalar && checker.takes_by_value(site, *id) && !is_named_private(*id, compute, &site.body)
+    };
+    let free = checker.facts.free_in(&site.body);
+    writes.unique_by(|(id, _)| *id).filter(|(id, _)| free.contains(id) && is_copy(id)).collect()
+}
+
+pub fn fault(checker: Checker, name: &str, write: Span, region: Span) -> Diagnostic {
+    let clause = checker.by_model(region, "copy", "map");
+    Diagnostic::warning(Rule::LostWrite, write, format!("this changes only the region's own copy of `{name}`"))
+        .with_label(region, "a scalar that no clause names is firstprivate")
+        .with_help(format!("add `{clause}({name})` to the region"))
 }
 
 fn is_named_private(id: VariableId, compute: &Compute, body: &[Stmt]) -> bool {

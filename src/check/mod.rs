@@ -19,7 +19,7 @@ mod unset_private;
 use itertools::Itertools;
 
 use self::checker::Checker;
-pub use self::host::Callees;
+pub use self::host::{Callees, Survey};
 use crate::analysis::{Facts, summarise};
 use crate::ir::{Construct, HostAction, Independence, Stmt, StmtKind, Unit};
 use crate::report::{Diagnostic, Rule, Severity};
@@ -81,8 +81,8 @@ fn ask_for_proof(stmts: &mut [Stmt], directives: &[Span]) {
 }
 
 /// What other files can be told of the unit's procedures.
-pub fn callees(unit: &Unit, sources: &Sources) -> Callees {
-    host::callees(Checker { facts: Facts { unit, routines: &summarise(unit) }, sources, is_thorough: true })
+pub fn survey(unit: &Unit, sources: &Sources, callees: &Callees) -> Survey {
+    host::survey(Checker { facts: Facts { unit, routines: &summarise(unit) }, sources, is_thorough: true }, callees)
 }
 
 /// Adds the faults to the translation's own diagnostics, and leaves out those that comments silence. No comment

@@ -60,7 +60,7 @@ fn last_of((first, length): (Expr, Expr)) -> Expr {
     Expr::binary(BinaryOp::Subtract, end, Expr::integer(1))
 }
 
-fn declared_ends(ty: &Type) -> Vec<Ends<Expr>> {
+pub fn declared_ends(ty: &Type) -> Vec<Ends<Expr>> {
     let (own, element) = match ty.plain() {
         Type::Shaped(shape) => {
             return shape.dimensions.iter().map(|each| [each.lower.clone(), each.upper.clone()]).collect();

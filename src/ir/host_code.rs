@@ -50,7 +50,7 @@ pub enum HostStep {
     /// Of an index into [`HostCode::procedures`].
     Call(usize, Vec<HostArgument>),
     /// Of a procedure that is not outlined, and may do anything that it can. Its name may be empty.
-    ForeignCall(String, Vec<HostArgument>),
+    ForeignCall(String, Vec<HostArgument>, Span),
     /// An index into [`Unit::sites`], with the host code that the directive encloses.
     Directive(usize, Vec<HostStep>),
     /// The first arm runs if the condition is not zero.
@@ -76,6 +76,24 @@ pub enum HostArgument {
     Data(Expr),
     /// `&object`
     Address(Expr),
+    /// What a member function is called on; it comes after the others.
+    Object(Expr),
+}
+
+impl HostArgument {
+    pub fn expr(&self) -> &Expr {
+        let (Self::Value(expr) | Self::Data(expr) | Self::Address(expr) | Self::Object(expr)) = self;
+        expr
+    }
+
+    /// The data that it gives the callee.
+    pub fn place(&self) -> Option<&Expr> {
+        (!matches!(self, Self::Value(_))).then(|| self.expr())
+    }
+
+    pub fn object_among(arguments: &[Self]) -> Option<&Expr> {
+        arguments.last().filter(|last| matches!(last, Self::Object(_))).map(Self::expr)
+    }
 }
 
 impl HostStep {
@@ -98,13 +116,13 @@ impl HostStep {
     }
 
     /// A call of a procedure that is not outlined, with what is known of the libraries of MPI and of both models.
-    pub fn foreign_call(name: &str, arguments: Vec<HostArgument>) -> Vec<Self> {
+    pub fn foreign_call(name: &str, arguments: Vec<HostArgument>, span: Span) -> Vec<Self> {
         if let Some(operation) = name.to_lowercase().strip_prefix("mpi_") {
             return Self::message(operation, arguments);
         }
         let changes_device =
             ["acc_set_", "omp_set_default_device", "acc_shutdown"].iter().any(|start| name.starts_with(start));
-        [Self::ForeignCall(name.to_owned(), arguments)]
+        [Self::ForeignCall(name.to_owned(), arguments, span)]
             .into_iter()
             .chain(changes_device.then_some(Self::Unknown))
             .collect()
@@ -120,7 +138,7 @@ impl HostStep {
                 0 if listed("recv irecv", operation) => Self::Write(place),
                 _ => Self::Forget(place),
             }),
-            HostArgument::Value(_) => None,
+            HostArgument::Value(_) | HostArgument::Object(_) => None,
         };
         arguments.into_iter().enumerate().filter_map(step).collect()
     }
@@ -137,6 +155,11 @@ impl Expr {
     /// A subscript in host code that takes every value from the first to the last; with no ends, the whole dimension.
     pub fn range(ends: Option<[Self; 2]>) -> Self {
         Self::library(RANGE, Effect::Pure, ends.into_iter().flatten().collect(), Type::Unknown)
+    }
+
+    /// Whether a designator takes a range of elements, which any other name for them numbers in its own way.
+    pub fn is_section(&self) -> bool {
+        self.any(&|part| part.as_range().is_some())
     }
 
     pub fn as_range(&self) -> Option<&[Self]> {

@@ -47,7 +47,7 @@ pub enum Rule {
     UnsetPrivate,
     /// The host or the device reads a copy that lacks the latest values.
     StaleCopy,
-    /// A region assigns to a firstprivate scalar, and a directive then fetches that scalar from the device.
+    /// A region assigns to a firstprivate scalar, and a directive or the host then looks for that value.
     LostWrite,
     /// Data is used while asynchronous work on it may still be running.
     PendingWork,

@@ -77,6 +77,13 @@ pub struct Options {
     pub fortran: FortranOptions,
 }
 
+impl Options {
+    /// `check` is given other files too, so host code matters even where it holds no directive.
+    pub fn follows_other_files(&self) -> bool {
+        self.strict && self.others.is_some()
+    }
+}
+
 /// The machine as the translator sees it; the driver supplies it.
 pub trait Workspace {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;

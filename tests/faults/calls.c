@@ -11,6 +11,10 @@ static void relax(double *to, const double *from, int i) { to[i] = from[i - 1] +
 static void powers(double *w, double x) { for (int k = 0; k < 4; k++) w[k] = k * x; }
 static double norm(const double *w) { return w[0] * w[0] + w[1] * w[1]; }
 static void raise(int *flag, int value) { *flag = value; }
+static void clamp(int *least, double *x) {
+  if (*least < 0) *least = 0;
+  *x += *least;
+}
 static void clear(double *w) { for (int k = 0; k < 4; k++) *w++ = 0; }
 static int cell(int i, int j, int n) { return j * n + i; }
 
@@ -43,10 +47,26 @@ void races(int n, double *a, double *b, int *flag) {
     relax(b, a, i);
     powers(w, a[i]);
     raise(flag, n);
+    clamp(&flag[1], &b[i]);
     b[i] = norm(w);
   }
 #pragma acc parallel loop present(a)
   for (int i = 0; i < n; i++) powers(a + 4 * i, i);
+}
+
+void histograms(int n, const double *x, const unsigned char *pixel, const int *order, int *counts) {
+#pragma acc parallel loop present(x, counts)
+  for (int i = 0; i < n; i++) {
+    int bin = x[i] * 16;
+    counts[bin]++;  // warning: missing-reduction
+  }
+#pragma acc parallel loop present(pixel, counts)
+  for (int i = 0; i < n; i++) counts[pixel[i]]++;  // warning: missing-reduction
+
+#pragma acc parallel loop present(pixel, counts)
+  for (int i = 0; i < n; i++) counts[256 * i + pixel[i]]++;
+#pragma acc parallel loop present(order, counts)
+  for (int i = 0; i < n; i++) counts[order[i]]++;
 }
 
 void privates(int n, double *a) {

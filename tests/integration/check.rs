@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use pragmalift::Rule;
 use serde_json::Value;
@@ -30,13 +31,16 @@ fn report(project: &Project, format: &str, file: &str) -> (Option<i32>, Value) {
     (ran.code, serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}")))
 }
 
+fn described(found: &Value) -> (u64, String, String) {
+    let text = |key: &str| found[key].as_str().unwrap().to_owned();
+    (found["location"]["line"].as_u64().unwrap_or(0), text("severity"), text("id"))
+}
+
 fn found_in(name: &str, source: impl AsRef<[u8]>) -> Found {
     let project = Project::new(&[]);
     project.write(name, source);
     let (code, json) = report(&project, "json", name);
-    let text = |value: &Value| value.as_str().unwrap().to_owned();
-    let describe = |it: &Value| (it["location"]["line"].as_u64().unwrap_or(0), text(&it["severity"]), text(&it["id"]));
-    let found: Found = json["diagnostics"].as_array().unwrap().iter().map(describe).collect();
+    let found: Found = json["diagnostics"].as_array().unwrap().iter().map(described).collect();
     assert_eq!(code, Some(found.iter().any(|(_, severity, _)| severity == "error").into()), "{name}");
     found
 }
@@ -50,9 +54,13 @@ fn marked_in(source: &str) -> Found {
     source.lines().zip(1..).filter_map(mark).collect()
 }
 
+fn entries(folder: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
+}
+
 #[test]
 fn the_marked_lines_are_reported_and_no_others() {
-    for path in fs::read_dir(in_repository("tests/faults")).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in entries(in_repository("tests/faults")).filter(|path| path.is_file()) {
         let (name, source) = (path.file_name().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
         let saved_on_windows = format!("\u{feff}{}", source.replace('\n', "\r\n"));
         for saved in [&source, &saved_on_windows] {
@@ -60,6 +68,18 @@ fn the_marked_lines_are_reported_and_no_others() {
             found.retain(|(_, severity, _)| severity != "remark");
             let differences = Vec::from_iter(found.symmetric_difference(&marked_in(&source)).cloned());
             assert!(!found.is_empty() && differences.is_empty(), "{name}: {differences:?}");
+        }
+    }
+}
+
+#[test]
+fn data_is_followed_through_the_files_of_a_tree() {
+    for tree in entries(in_repository("tests/faults")).filter(|path| path.is_dir()) {
+        let (_, json) = report(&Project::new(&[]), "json", tree.to_str().unwrap());
+        for path in entries(&tree) {
+            let is_here = |it: &&Value| path.ends_with(it["location"]["file"].as_str().unwrap());
+            let found: Found = json["diagnostics"].as_array().unwrap().iter().filter(is_here).map(described).collect();
+            assert_eq!(found, marked_in(&fs::read_to_string(&path).unwrap()), "{}", path.display());
         }
     }
 }
@@ -128,27 +148,4 @@ fn a_fault_in_a_module_does_not_hide_it_from_its_users() {
     let (_, json) = report(&Project::new(&[("m.f90", module), ("a.f90", user)]), "json", ".");
     let ids: Vec<_> = json["diagnostics"].as_array().unwrap().iter().map(|found| &found["id"]).collect();
     assert_eq!(ids, ["sequential-loop", "loop-dependence"]);
-}
-
-#[test]
-fn data_is_followed_into_the_other_files_that_are_given() {
-    let step = "void step(double *a, int n) {\n#pragma acc parallel loop copy(a[0:n])\nfor (int i = 1; i < n; i++) a[i] *= 2;\n}\n";
-    let caller = "void step(double *, int);
-double run(double *a, int n, double sum) {
-#pragma acc data copy(a[0:n])
-  {
-    a[1] = 1;
-    step(a, n);
-    sum = a[0];
-    sum += a[2];
-  }
-  return sum;
-}
-";
-    let project = Project::new(&[("step.c", step), ("run.c", caller)]);
-    let lines = |path| {
-        let found = report(&project, "json", path).1["diagnostics"].as_array().unwrap().clone();
-        found.iter().map(|each| each["location"]["line"].as_u64().unwrap()).collect::<Vec<_>>()
-    };
-    assert_eq!((lines("run.c"), lines(".")), (vec![], vec![6, 8]));
 }

@@ -3,7 +3,8 @@
 use super::part::{Object, Part};
 use super::state::State;
 use super::{DEEPEST_CALL, FUEL, Tracer, pending_work};
-use crate::ir::HostArgument;
+use crate::ir::{HostArgument, VariableId};
+use crate::source::Span;
 
 impl<'a> Tracer<'a> {
     pub(super) fn enter(&mut self, procedure: usize, state: State<'a>) -> Option<State<'a>> {
@@ -23,30 +24,66 @@ impl<'a> Tracer<'a> {
             return Some(self.after_anything(state));
         }
         let parameters = &self.code.procedures[procedure].parameters;
-        let bindings: Vec<_> = (0..parameters.len()).map(|at| self.bound_to(&mut state, arguments.get(at))).collect();
+        let bind = |(at, parameter): (usize, &Option<VariableId>)| {
+            let is_array = parameter.is_some_and(|id| self.code.variables[id].ty.element().is_some());
+            let argument = arguments.get(at).filter(|argument| !matches!(argument, HostArgument::Object(_)));
+            self.bound_to(&mut state, argument, is_array)
+        };
+        let bindings: Vec<_> = parameters.iter().enumerate().map(bind).collect();
+        let outer = self.receiver.clone();
+        if let Some(object) = HostArgument::object_among(arguments) {
+            let part = self.part(&state, object).unwrap_or_else(|| Part::all_of(Object::Made(self.serial())));
+            // A call on the same object names it without saying so.
+            state.hidden.remove(&part.object);
+            self.receiver = Some(part);
+        }
         state.bindings.extend(parameters.iter().zip(bindings).filter_map(|(id, binding)| Some(((*id)?, binding))));
-        let mut state = self.enter(procedure, state)?;
+        let end = self.enter(procedure, state);
+        self.receiver = outer;
+        let mut state = end?;
         state.bindings.retain(|id, _| !parameters.contains(&Some(*id)));
         Some(state)
     }
 
+    pub(super) fn call_by_name(
+        &mut self,
+        mut state: State<'a>,
+        name: &str,
+        arguments: &[HostArgument],
+        span: Span,
+    ) -> State<'a> {
+        match self.callees.get(name).filter(|_| self.steps <= FUEL) {
+            Some(callee) => {
+                self.steps += callee.subjects.len();
+                self.call_elsewhere(state, callee, arguments, span)
+            }
+            None if self.call_runtime(&mut state, name, arguments, span).is_some() => state,
+            None => self.after_foreign_call(state, arguments),
+        }
+    }
+
     /// The callee may wait for any queue, and do anything with the data that it is given or can name.
     pub(super) fn after_foreign_call(&mut self, mut state: State<'a>, arguments: &[HostArgument]) -> State<'a> {
-        for argument in arguments {
-            let (HostArgument::Data(place) | HostArgument::Address(place)) = argument else { continue };
+        for place in arguments.iter().filter_map(HostArgument::place) {
             if let Some(part) = self.part(&state, place) {
                 state.hidden.remove(&part.object);
-                self.blur(&mut state, &Part::all_of(part.object));
             }
         }
         pending_work::end(&mut state, |_| true);
         let hidden = state.hidden.clone();
         state.forget(|part| !hidden.contains(&part.object));
-        let is_index = |object: &Object| self.sweeps.iter().any(|sweep| *object == Object::Named(sweep.index));
-        let exposed: Vec<Object> =
-            state.values.keys().filter(|it| !hidden.contains(*it) && !is_index(it)).copied().collect();
-        exposed.into_iter().for_each(|object| self.blur(&mut state, &Part::all_of(object)));
+        self.blur_reached(&mut state, arguments);
         state
+    }
+
+    /// Makes unknown the integers that a callee is given or can name.
+    pub(super) fn blur_reached(&mut self, state: &mut State<'a>, arguments: &[HostArgument]) {
+        let is_index = |object: &Object| self.sweeps.iter().any(|sweep| *object == Object::Named(sweep.index));
+        let mut reached: Vec<Object> =
+            state.values.keys().filter(|it| !state.hidden.contains(*it) && !is_index(it)).copied().collect();
+        let given = arguments.iter().filter_map(HostArgument::place).filter_map(|place| self.part(state, place));
+        reached.extend(given.map(|part| part.object));
+        reached.into_iter().for_each(|object| self.blur(state, &Part::all_of(object)));
     }
 
     pub(super) fn after_anything(&mut self, mut state: State<'a>) -> State<'a> {

@@ -1,15 +1,18 @@
 //! What directives do to the presence of data and to its two copies.
 
+use super::conditions::Acts;
 use super::part::Part;
-use super::state::{Hold, NoteKind, Queue, State, Work};
+use super::state::{Hold, Note, NoteKind, Queue, State, Work};
 use super::{Tracer, pending_work};
 use crate::analysis::Affine;
-use crate::ir::{self, DataAction, DataClause, DeviceOperation, Expr, HostAction, HostStep, Mapping, Reference, Site};
+use crate::ir::{
+    self, DataAction, DataClause, DeviceOperation, Expr, HostAction, HostDirective, HostStep, Mapping, Reference, Site,
+};
 use crate::source::Span;
 
 /// A directive as it runs.
-pub(super) struct Operation<'a> {
-    pub site: &'a Site,
+pub(super) struct Operation {
+    pub directive: Span,
     /// `None` if the host waits for it.
     pub queue: Option<Queue>,
     /// Where its transfers stand: for the end of a data construct, its last line.
@@ -26,18 +29,38 @@ impl<'a> Tracer<'a> {
     pub(super) fn directive(&mut self, mut state: State<'a>, index: usize, body: &'a [HostStep]) -> Option<State<'a>> {
         let site = &self.checker.facts.unit.sites[index];
         let directive = &site.directive;
-        let mut operation = Operation { site, queue: self.queue(&state, site), span: site.quote.span };
+        let operation =
+            Operation { directive: site.quote.span, queue: self.queue(&state, site), span: site.quote.span };
         self.latest_directive = site.quote.span;
-        self.wait(&mut state, &operation);
-        // It may then act on another device, or on none.
-        let is_doubtful = !directive.conditions.is_empty() || directive.device.is_some();
-        if is_doubtful {
-            self.forget_data_of(&mut state, index);
-            let mut state = self.run(body, state)?;
-            self.forget_data_of(&mut state, index);
-            return Some(state);
+        self.wait(&mut state, site, &operation);
+        match self.acts(&mut state, directive) {
+            Acts::Always => self.act(state, index, operation, body),
+            Acts::AsAssumed => {
+                let before = state.notes.clone();
+                let mut state = self.act(state, index, operation, body)?;
+                let is_new = |note: &&mut Note| !before.iter().any(|old| old.is_same(note));
+                state.notes.iter_mut().filter(is_new).for_each(|note| note.distrust(self.depth));
+                Some(state)
+            }
+            Acts::Perhaps => {
+                self.forget_data_of(&mut state, index);
+                let mut state = self.run(body, state)?;
+                self.forget_data_of(&mut state, index);
+                Some(state)
+            }
         }
-        let items = self.items(&mut state, &directive.data);
+    }
+
+    fn act(
+        &mut self,
+        mut state: State<'a>,
+        index: usize,
+        mut operation: Operation,
+        body: &'a [HostStep],
+    ) -> Option<State<'a>> {
+        let site = &self.checker.facts.unit.sites[index];
+        let directive = &site.directive;
+        let items = self.items(&mut state, directive);
         match &directive.action {
             HostAction::Compute(_) | HostAction::Data => {
                 self.map(&mut state, &operation, &items, true);
@@ -69,7 +92,7 @@ impl<'a> Tracer<'a> {
         let site = &self.checker.facts.unit.sites[index];
         let named = site.directive.data.iter().filter_map(|clause| clause.reference.base.expr.root());
         for variable in named.chain(self.checker.facts.free_in(&site.body)) {
-            let part = self.binding(state, variable).part;
+            let part = self.part_in(self.binding(state, variable), &[], Vec::new());
             state.clear(&part, |_| true);
             state.forget(|other| other.is_related(&part));
         }
@@ -77,12 +100,15 @@ impl<'a> Tracer<'a> {
     }
 
     /// What the clauses map. Any other data that they name is then reached by a device address.
-    fn items(&mut self, state: &mut State<'a>, clauses: &'a [DataClause]) -> Vec<Item<'a>> {
+    fn items(&mut self, state: &mut State<'a>, directive: &'a HostDirective) -> Vec<Item<'a>> {
         let mut items = Vec::new();
-        for DataClause { action, reference, iterators } in clauses {
+        for DataClause { action, reference, iterators } in &directive.data {
             let Some(part) = self.item(state, reference) else { continue };
             let is_pointer_itself = reference.section.is_empty() && reference.base.expr.ty.is_pointer();
             match *action {
+                DataAction::Map(_) if is_pointer_itself && matches!(directive.action, HostAction::Exit) => {
+                    state.forget(|other| other.is_related(&part))
+                }
                 DataAction::Map(_) if is_pointer_itself => {}
                 DataAction::Map(mapping) if iterators.is_empty() => items.push(Item { reference, mapping, part }),
                 DataAction::Attach | DataAction::Detach { .. } => {}
@@ -101,17 +127,19 @@ impl<'a> Tracer<'a> {
             }
             ir::Queue::Default => Some(Queue::Default),
             ir::Queue::Deferred => Some(Queue::Deferred { has_depend: !ordering.depends.is_empty() }),
-            ir::Queue::Numbered(number) => {
-                let value = self.value(state, &number.expr);
-                let is_negative = value.as_constant().is_some_and(|value| value < 0);
-                let is_special = is_negative || number.text.to_lowercase().ends_with("async_sync");
-                (!is_special).then_some(Queue::Numbered(value))
-            }
+            ir::Queue::Numbered(number) => self.numbered_queue(state, &number.expr, &number.text),
         }
     }
 
-    fn wait(&mut self, state: &mut State, operation: &Operation) {
-        let ordering = &operation.site.directive.ordering;
+    pub(super) fn numbered_queue(&mut self, state: &State, number: &Expr, text: &str) -> Option<Queue> {
+        let value = self.value(state, number);
+        let is_negative = value.as_constant().is_some_and(|value| value < 0);
+        let is_special = is_negative || text.to_lowercase().ends_with("async_sync");
+        (!is_special).then_some(Queue::Numbered(value))
+    }
+
+    fn wait(&mut self, state: &mut State, site: &Site, operation: &Operation) {
+        let ordering = &site.directive.ordering;
         let numbers = ordering.waits.iter().chain(ordering.device_waits.iter().map(|(_, queue)| queue));
         let mut awaited: Vec<Option<Queue>> =
             numbers.map(|number| number.as_ref().map(|it| Queue::Numbered(self.value(state, &it.expr)))).collect();
@@ -140,10 +168,10 @@ impl<'a> Tracer<'a> {
             if mapping.to && (is_new || mapping.always) {
                 self.transfer(state, operation, Work::ToDevice, part, &reference.text);
             } else if is_new && !items.iter().any(is_filled) && (was_absent || mapping.from) {
-                state.note(NoteKind::Unset, part.clone(), operation.span);
+                state.note(NoteKind::Unset { is_border: false }, part.clone(), operation.span);
             }
             state.absent.retain(|absent| !absent.is_related(part));
-            let (part, directive, mapping) = (part.clone(), operation.site.quote.span, *mapping);
+            let (part, directive, mapping) = (part.clone(), operation.directive, *mapping);
             state.holds.push(Hold {
                 part,
                 reference: Some(reference),
@@ -165,8 +193,10 @@ impl<'a> Tracer<'a> {
             items.iter().map(|item| release(state, operation, item, is_structured)).collect();
         let is_kept = |item: &Item| item.mapping.present || item.mapping.if_present || self.is_held(state, &item.part);
         let kept: Vec<bool> = items.iter().map(is_kept).collect();
+        let mut spoilt = Vec::new();
         for (Item { reference, mapping, part }, is_kept) in items.iter().zip(&kept) {
             if mapping.from && (!is_kept || mapping.always) {
+                spoilt.extend(self.overwritten(state, part, operation.span, is_structured));
                 self.transfer(state, operation, Work::ToHost, part, &reference.text);
             }
         }
@@ -188,10 +218,15 @@ impl<'a> Tracer<'a> {
                 .absent
                 .extend(hold.filter(|hold| hold.was_absent && is_alone && self.loops == 0).map(|hold| hold.part));
         }
+        spoilt.into_iter().for_each(|note| state.add(note));
     }
 
     fn update(&mut self, state: &mut State<'a>, operation: &Operation, Item { reference, mapping, part }: &Item) {
+        let spoilt = if mapping.to { Vec::new() } else { self.overwritten(state, part, operation.span, false) };
         self.transfer(state, operation, if mapping.to { Work::ToDevice } else { Work::ToHost }, part, &reference.text);
+        spoilt.into_iter().for_each(|note| state.add(note));
+        // The data has become an input, whatever clause put it there.
+        state.holds.iter_mut().filter(|hold| hold.part.is_related(part)).for_each(|hold| hold.mapping.to |= mapping.to);
         if mapping.present {
             state.imply_hold(Part { extents: Vec::new(), ..part.clone() }, operation.span);
         }
@@ -208,7 +243,7 @@ impl<'a> Tracer<'a> {
             self.blur(state, part);
         }
         if let Some(queue) = &operation.queue {
-            state.note(NoteKind::Pending(work, vec![queue.clone()]), part.clone(), operation.site.quote.span);
+            state.note(NoteKind::Pending(work, vec![queue.clone()]), part.clone(), operation.directive);
         }
     }
 }
@@ -216,7 +251,7 @@ impl<'a> Tracer<'a> {
 /// Ends the hold that the item made, or for `exit data` the last that any `enter data` made.
 fn release<'a>(state: &mut State<'a>, operation: &Operation, item: &Item, is_structured: bool) -> Option<Hold<'a>> {
     let is_mine = |hold: &Hold| match is_structured {
-        true => hold.directive == operation.site.quote.span && hold.part == item.part,
+        true => hold.directive == operation.directive && hold.part == item.part,
         false => !hold.is_structured && hold.part.includes(&item.part) && item.part.includes(&hold.part),
     };
     let hold = state.holds.iter().rposition(is_mine).map(|at| state.holds.remove(at));
@@ -234,8 +269,14 @@ fn last_character(span: Span) -> Span {
 impl State<'_> {
     /// Code that needs the part to be present shows that something holds it.
     pub(super) fn imply_hold(&mut self, part: Part, directive: Span) {
-        if self.hold_on(&part).is_none() && !self.is_absent(&part) {
-            let mapping = Mapping::PRESENT;
+        if self.hold_on(&part).is_none() {
+            self.add_hold(part, directive, Mapping::PRESENT);
+        }
+    }
+
+    /// A hold that no clause in sight has made.
+    pub(super) fn add_hold(&mut self, part: Part, directive: Span, mapping: Mapping) {
+        if self.own_hold(&part).is_none() && !self.is_absent(&part) {
             self.holds.push(Hold {
                 part,
                 reference: None,

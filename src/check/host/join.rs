@@ -46,6 +46,7 @@ impl State<'_> {
             }
         }
         self.notes = notes;
+        self.assumed = self.assumed.or(other.assumed.clone());
         self.blur_values(&other, unknown);
         self.join_presence(&other);
         self.rebound_since(&other).iter().for_each(|part| self.lose_anew(part));

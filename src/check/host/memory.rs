@@ -3,7 +3,8 @@
 use super::Tracer;
 use super::part::{Object, Part};
 use super::state::{Binding, Note, NoteKind, State};
-use crate::ir::{Expr, HostArgument, VariableId};
+use crate::check::route::Route;
+use crate::ir::{Expr, HostArgument, Storage, VariableId};
 use crate::source::Span;
 
 impl<'a> Tracer<'a> {
@@ -12,12 +13,17 @@ impl<'a> Tracer<'a> {
             return;
         }
         let Some(part) = self.part(state, place) else { return };
-        let name = place.root().map_or("", |root| &self.code.variables[root].host_name);
-        if self.check_host_use(state, &part, (name, place.span), writes) {
+        let (checker, root) = (self.checker, place.root().map_or("", |root| &self.code.variables[root].host_name));
+        let name = || checker.member_name(root, &Route::of(place).members);
+        if state.notes.iter().any(|note| note.part.object == part.object)
+            && self.check_host_use(state, &part, (&name(), place.span), writes)
+        {
             state.clear(&part, |_| true);
         }
         if writes {
-            self.supersede(state, &part, |kind| matches!(kind, NoteKind::DeviceWrote { .. }));
+            self.supersede(state, &part, |kind| {
+                matches!(kind, NoteKind::DeviceWrote { .. } | NoteKind::Overwritten { .. } | NoteKind::Discarded(_))
+            });
             self.blur(state, &part);
             let may_be_mapped = !part.extents.is_empty() && !state.is_absent(&part) || place.ty.is_array();
             if may_be_mapped || state.hold_on(&part).is_some() || self.is_declared_on_device(&part) {
@@ -28,6 +34,12 @@ impl<'a> Tracer<'a> {
 
     /// Tells whether there is a fault.
     pub(super) fn check_host_use(&mut self, state: &State, part: &Part, used: (&str, Span), writes: bool) -> bool {
+        if let Some(probe) = &mut self.probe {
+            if !writes && self.depth == 0 {
+                probe.read(state, part, true);
+            }
+            return false;
+        }
         let stale = || self.stale_on_host(state, part, used).filter(|_| !writes);
         let fault = self.pending_on_host(state, part, used, writes).or_else(stale);
         let is_found = fault.is_some();
@@ -97,8 +109,16 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    /// The variable, where the place is one that belongs to no other object.
+    fn bindable(&mut self, place: &Expr) -> Option<VariableId> {
+        let is_own = |id: &VariableId| self.receiver.is_none() || self.code.variables[*id].storage != Storage::Member;
+        let variable = self.representative(place.as_variable().filter(is_own)?);
+        self.part_in(Binding::to(Object::Named(variable)), &[], Vec::new());
+        Some(variable)
+    }
+
     pub(super) fn allocate(&mut self, state: &mut State<'a>, place: &Expr) {
-        match place.as_variable().filter(|_| !self.checker.is_fortran()) {
+        match self.bindable(place).filter(|_| !self.checker.is_fortran()) {
             Some(pointer) => {
                 let object = Object::Made(self.serial());
                 state.hidden.extend(state.hidden.contains(&Object::Named(pointer)).then_some(object));
@@ -107,7 +127,11 @@ impl<'a> Tracer<'a> {
             }
             None => match self.part(state, place) {
                 // The other elements of an array of pointers keep what they have.
-                Some(part) if place.operands().len() > 1 => state.forget(|other| other.is_related(&part)),
+                Some(part) if place.operands().len() > 1 => {
+                    let absent = std::mem::take(&mut state.absent);
+                    state.forget(|other| other.is_related(&part));
+                    state.absent = absent;
+                }
                 part => part.into_iter().for_each(|part| self.renew(state, part)),
             },
         }
@@ -121,8 +145,8 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn point(&mut self, state: &mut State<'a>, pointer: &Expr, target: Option<&HostArgument>) {
-        let binding = self.bound_to(state, target);
-        match pointer.as_variable() {
+        let binding = self.bound_to(state, target, false);
+        match self.bindable(pointer) {
             Some(pointer) => {
                 if !state.hidden.contains(&Object::Named(pointer)) {
                     state.hidden.remove(&binding.part.object);

@@ -4,10 +4,13 @@
 //! subscripts at once. A note that either arm of a branch clears is dropped, and a call that cannot be followed drops
 //! all that the callee could change, so what is left holds on a path that the program can take.
 
+mod called;
 mod callees;
 mod calls;
+mod conditions;
 mod dangling_transfer;
 mod directives;
+mod elsewhere;
 mod join;
 mod memory;
 mod names;
@@ -15,15 +18,18 @@ mod outside_section;
 mod part;
 mod pending_work;
 mod region;
+mod routines;
 mod stale_copy;
 mod state;
 mod summary;
+mod survey;
+mod unset;
 
 use std::collections::HashMap;
 
-pub use self::callees::Callees;
+pub use self::callees::{Callees, Survey};
 use self::part::{Object, Part};
-use self::state::{Note, NoteKind, Queue, State};
+use self::state::{Note, Queue, State};
 use super::Checker;
 use crate::analysis::{Affine, Definitions, Sweep};
 use crate::ir::{Expr, HostCode, HostStep, Loop, Storage, VariableId};
@@ -52,10 +58,17 @@ struct Tracer<'a> {
     has_directives: Vec<bool>,
     /// The variable that stands for all that name one global.
     globals: HashMap<&'a str, VariableId>,
+    /// The same for the members of `*this`, by name.
+    members: HashMap<&'a str, VariableId>,
+    /// The globals that only other files name, by key and the reverse.
+    unnamed_keys: HashMap<String, Object>,
+    unnamed_globals: HashMap<Object, String>,
+    /// The object of the member function that is running, if a caller has named it.
+    receiver: Option<Part>,
     regions: summary::Regions<'a>,
     faults: Vec<Diagnostic>,
-    /// What device code has read of data that was newer on the host from the start.
-    first_reads: Vec<Part>,
+    /// Only in a survey.
+    probe: Option<survey::Probe>,
     /// It tells which model the advice should speak of.
     latest_directive: Span,
     /// The program may have chosen a queue for a bare `async`.
@@ -96,8 +109,8 @@ pub fn check(checker: Checker, callees: &Callees) -> Vec<Diagnostic> {
 }
 
 /// What callers in other files can be told of this one's procedures.
-pub fn callees(checker: Checker) -> Callees {
-    Tracer::new(checker, &Callees::default()).callees()
+pub fn survey(checker: Checker, callees: &Callees) -> Survey {
+    Tracer::new(checker, callees).survey()
 }
 
 impl<'a> Tracer<'a> {
@@ -107,7 +120,10 @@ impl<'a> Tracer<'a> {
             Storage::Global { key } => Some((key.as_str(), id)),
             _ => None,
         });
-        let (regions, faults, first_reads, latest_directive, may_have_default, serials) = Default::default();
+        let members = code.variables.iter().filter(|(_, variable)| variable.storage == Storage::Member);
+        let members = members.rev().map(|(id, variable)| (names::member_name(variable), id)).collect();
+        let (unnamed_keys, unnamed_globals, receiver) = Default::default();
+        let (regions, faults, probe, latest_directive, may_have_default, serials) = Default::default();
         let (steps, calls, depth, loops, sweeps, locals, exits) = Default::default();
         let (has_directives, globals) = (vec![false; code.procedures.len()], globals.rev().collect());
         let mut tracer = Self {
@@ -116,9 +132,13 @@ impl<'a> Tracer<'a> {
             callees,
             has_directives,
             globals,
+            members,
+            unnamed_keys,
+            unnamed_globals,
+            receiver,
             regions,
             faults,
-            first_reads,
+            probe,
             latest_directive,
             may_have_default,
             serials,
@@ -141,7 +161,7 @@ impl<'a> Tracer<'a> {
     fn holds_directive(&self, steps: &[HostStep]) -> bool {
         let is_one = |step: &HostStep| match step {
             HostStep::Call(procedure, _) => self.has_directives[*procedure],
-            HostStep::ForeignCall(name, _) => self.callees.knows(name),
+            HostStep::ForeignCall(name, ..) => self.callees.get(name).is_some_and(|it| it.has_directives),
             _ => matches!(step, HostStep::Directive(..)),
         };
         steps.iter().any(|step| step.any(&is_one))
@@ -179,7 +199,7 @@ impl<'a> Tracer<'a> {
             HostStep::Forget(place) => self.forget(&mut state, place),
             HostStep::Lose(place) => self.part(&state, place).into_iter().for_each(|part| state.lose(part)),
             HostStep::Call(procedure, arguments) => return self.call(state, *procedure, arguments),
-            HostStep::ForeignCall(name, arguments) => state = self.call_elsewhere(state, name, arguments),
+            HostStep::ForeignCall(name, arguments, span) => state = self.call_by_name(state, name, arguments, *span),
             HostStep::Directive(site, body) => return self.directive(state, *site, body),
             HostStep::Choice(condition, arms) => return self.choose(state, condition.as_ref(), arms),
             HostStep::Repeat(counted, body) => return self.repeat(state, counted.as_deref(), body),
@@ -245,7 +265,7 @@ impl<'a> Tracer<'a> {
         self.sweeps.extend(sweep.filter(|_| !is_stepped));
         self.loops += 1;
         // A branch may keep the first iterations from data that they have yet to fill.
-        state.notes.iter_mut().filter(|note| note.kind == NoteKind::Unset).for_each(|note| note.distrust(self.depth));
+        state.notes.iter_mut().filter(|note| note.is_unset()).for_each(|note| note.distrust(self.depth));
         let passes = if is_stepped && length != Some(0) && self.steps < FUEL { 2 } else { 1 };
         let end = (0..passes).try_fold((), |(), pass| {
             if let Some(Loop { index, first, step, .. }) = &counted {

@@ -3,12 +3,22 @@
 use super::Tracer;
 use super::part::{Extent, Grain, Object, Part};
 use super::state::{Binding, State};
-use crate::analysis::{Affine, Definitions};
-use crate::check::route::{Route, dimensions_of};
-use crate::ir::{Callee, Effect, Expr, ExprKind, HostArgument, Reference, Storage, UnaryOp, VariableId};
+use crate::analysis::{Affine, Definitions, library_name};
+use crate::check::route::{Route, declared_ends, dimensions_of};
+use crate::ir::{Callee, Effect, Expr, ExprKind, HostArgument, Reference, Storage, UnaryOp, Variable, VariableId};
 
 /// A value with more nodes than this counts as unknown.
 const LARGEST_VALUE: usize = 60;
+
+pub(super) fn member_name(variable: &Variable) -> &str {
+    variable.host_name.trim_start_matches("this->")
+}
+
+/// What the declaration says, where the expression asks for an array's upper bound.
+fn declared_upper(inquiry: &Expr) -> Option<&Expr> {
+    let (Some("pl::upper"), [array, dimension]) = (library_name(inquiry), &inquiry.operands()[..]) else { return None };
+    array.ty.shape()?.dimensions.get(usize::try_from(dimension.as_integer()? - 1).ok()?)?.upper.as_ref()
+}
 
 impl<'a> Tracer<'a> {
     pub(super) fn serial(&mut self) -> usize {
@@ -21,11 +31,32 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn binding(&self, state: &State, variable: VariableId) -> Binding {
-        let named = || match &self.code.variables[variable].storage {
+        let own = &self.code.variables[variable];
+        match &self.receiver {
+            Some(object) if own.storage == Storage::Member => Binding::of(object.clone().member(member_name(own))),
+            Some(object) if own.host_name == "this" => Binding { is_address: true, ..Binding::of(object.clone()) },
+            _ => {
+                let variable = self.representative(variable);
+                state.bindings.get(&variable).cloned().unwrap_or_else(|| Binding::to(Object::Named(variable)))
+            }
+        }
+    }
+
+    /// The one variable that stands for a global or a member in all procedures.
+    pub(super) fn representative(&self, variable: VariableId) -> VariableId {
+        let own = &self.code.variables[variable];
+        match &own.storage {
             Storage::Global { key } => self.globals[key.as_str()],
+            Storage::Member => self.members[member_name(own)],
             _ => variable,
-        };
-        state.bindings.get(&variable).cloned().unwrap_or_else(|| Binding::to(Object::Named(named())))
+        }
+    }
+
+    /// What the members and subscripts pick from a name.
+    pub(super) fn part_in(&mut self, binding: Binding, members: &[&str], extents: Vec<Extent>) -> Part {
+        let part = binding.part_at(members, extents);
+        self.probe.iter_mut().for_each(|probe| _ = probe.named.insert((part.object, part.members.clone())));
+        part
     }
 
     pub(super) fn value(&mut self, state: &State, expr: &Expr) -> Affine {
@@ -39,6 +70,7 @@ impl<'a> Tracer<'a> {
                 Expr::binary(*op, self.value(state, left).to_expr(), self.value(state, right).to_expr())
             }
             ExprKind::Member { .. } if Route::of(expr).subscripts.iter().all(Option::is_none) => expr.clone(),
+            _ if let Some(bound) = declared_upper(expr) => return self.value(state, bound),
             ExprKind::Literal(_) | ExprKind::Call { callee: Callee::Library { effect: Effect::Inquiry, .. }, .. } => {
                 expr.clone()
             }
@@ -50,8 +82,11 @@ impl<'a> Tracer<'a> {
     }
 
     fn variable_value(&mut self, state: &State, variable: VariableId) -> Affine {
-        let Binding { part, .. } = self.binding(state, variable);
+        let part = self.part_in(self.binding(state, variable), &[], Vec::new());
         match (state.values.get(&part.object), part.object) {
+            _ if self.receiver.is_some() && self.code.variables[variable].storage == Storage::Member => {
+                Affine::atom(&Expr::literal(format!("({:?} {:?})", part.object, part.members)))
+            }
             _ if state.is_lost(&part) || part != Part::all_of(part.object) => self.unknown(),
             (Some(value), _) => value.clone(),
             (None, Object::Named(own)) => Affine::variable(own),
@@ -69,8 +104,18 @@ impl<'a> Tracer<'a> {
     /// What a designator in host code covers, over the loops that sweep it.
     pub(super) fn part(&mut self, state: &State, place: &Expr) -> Option<Part> {
         let Route { members, subscripts } = Route::of(place);
-        let extents = subscripts.into_iter().map(|subscript| self.extent(state, subscript)).collect();
-        Some(self.widened(state, self.binding(state, place.root()?).part_at(&members, extents)))
+        let mut extents: Vec<Extent> = subscripts.into_iter().map(|subscript| self.extent(state, subscript)).collect();
+        let variable = &self.code.variables[place.root()?];
+        // An argument may be declared shorter than it is.
+        let declared =
+            (members.is_empty() && variable.storage != Storage::Parameter).then(|| declared_ends(&variable.ty));
+        for (extent, ends) in extents.iter_mut().zip(declared.unwrap_or_default()).filter(|(it, _)| !it.is_point()) {
+            if let [Some(first), Some(last)] = ends {
+                extent.is_whole |= extent.covers(&Extent::between(self.value(state, &first), self.value(state, &last)));
+            }
+        }
+        let part = self.part_in(self.binding(state, place.root()?), &members, extents);
+        Some(self.widened(state, part))
     }
 
     fn extent(&mut self, state: &State, subscript: Option<&Expr>) -> Extent {
@@ -110,7 +155,7 @@ impl<'a> Tracer<'a> {
                 Extent { is_whole: extent.is_whole || at >= cut, ..extent.clone() }
             };
         }
-        Some(self.binding(state, base.root()?).part_at(&Route::of(base).members, extents))
+        Some(self.part_in(self.binding(state, base.root()?), &Route::of(base).members, extents))
     }
 
     /// Marks the dimensions in which the part covers all that is mapped from a fixed start.
@@ -126,7 +171,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// What a parameter or a pointer stands for when it is given the argument.
-    pub(super) fn bound_to(&mut self, state: &mut State, argument: Option<&HostArgument>) -> Binding {
+    pub(super) fn bound_to(&mut self, state: &mut State, argument: Option<&HostArgument>, is_array: bool) -> Binding {
         let fresh = Object::Made(self.serial());
         match argument {
             Some(HostArgument::Value(value)) => {
@@ -135,11 +180,19 @@ impl<'a> Tracer<'a> {
                 state.hidden.insert(fresh);
                 Binding::to(fresh)
             }
-            Some(given @ (HostArgument::Data(place) | HostArgument::Address(place))) => {
-                let outer = place.as_variable().map(|variable| self.binding(state, variable));
-                let is_address = matches!(given, HostArgument::Address(_)) || outer.is_some_and(|it| it.is_address);
-                let part = self.part(state, place).unwrap_or(Part::all_of(fresh));
-                Binding { part, is_address, is_shifted: self.checker.is_fortran() }
+            Some(given @ (HostArgument::Data(place) | HostArgument::Address(place) | HostArgument::Object(place))) => {
+                let outer = place.as_variable().map_or(Binding::to(fresh), |variable| self.binding(state, variable));
+                let is_address = matches!(given, HostArgument::Address(_));
+                let is_within = match self.checker.is_fortran() {
+                    true => place.is_section() || !place.ty.is_array(),
+                    false => is_address && matches!(place.kind, ExprKind::Index { .. }),
+                };
+                Binding {
+                    part: self.part(state, place).unwrap_or(Part::all_of(fresh)),
+                    is_address: is_address || outer.is_address,
+                    is_shifted: self.checker.is_fortran(),
+                    is_piece: is_array && is_within || outer.is_piece,
+                }
             }
             None => Binding::to(fresh),
         }
@@ -148,12 +201,26 @@ impl<'a> Tracer<'a> {
 
 impl Binding {
     pub(super) fn to(object: Object) -> Self {
-        Self { part: Part::all_of(object), is_address: false, is_shifted: false }
+        Self::of(Part::all_of(object))
+    }
+
+    pub(super) fn of(part: Part) -> Self {
+        Self { part, is_address: false, is_shifted: false, is_piece: false }
     }
 
     pub(super) fn part_at(self, members: &[&str], extents: Vec<Extent>) -> Part {
-        let Self { mut part, is_address, is_shifted } = self;
+        let Self { mut part, is_address, is_shifted, is_piece } = self;
+        let count = part.extents.len();
         part.members.extend(members.iter().map(|member| member.to_string()));
+        if is_piece {
+            let is_whole = members.is_empty() && extents.iter().all(|extent| extent.is_whole);
+            part.extents.retain(|_| is_whole);
+            // One element stands for all that follow it.
+            let is_start = part.extents.iter().all(Extent::is_point);
+            part.extents.iter_mut().for_each(|extent| extent.is_shifted |= is_start);
+            part.extents.resize(count.max(extents.len()), Extent::default());
+            return part;
+        }
         let extents = extents.into_iter().skip(is_address.into());
         // A component keeps its bounds however its object is passed.
         part.extents.extend(extents.map(|extent| Extent { is_shifted: is_shifted && members.is_empty(), ..extent }));

@@ -3,6 +3,9 @@
 use crate::analysis::{Affine, Sweep};
 use crate::ir::{BinaryOp, Expr, ExprKind, UnaryOp, VariableId};
 
+/// A loop of fewer iterations may cover only a halo.
+const LONG_SWEEP: i64 = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Object {
     /// A variable, or what a pointer pointed to when the procedure started.
@@ -88,6 +91,10 @@ impl Extent {
         Self { is_whole: true, ..Self::default() }
     }
 
+    pub fn with_ends(&self, change: impl FnMut(&Affine) -> Affine) -> Self {
+        Self { ends: self.ends.as_ref().map(|ends| ends.each_ref().map(change)), ..self.clone() }
+    }
+
     pub fn is_point(&self) -> bool {
         self.ends.as_ref().is_some_and(|[first, last]| first == last)
     }
@@ -105,6 +112,15 @@ impl Extent {
     fn is_apart(&self, other: &Self, is_below: impl Fn(&Affine, &Affine) -> bool) -> bool {
         let ends = || self.ends.iter().chain(&other.ends);
         ends().any(|[_, last]| ends().any(|[first, _]| is_below(last, first)))
+    }
+
+    /// It runs from the start of its dimension for a length that is not small.
+    fn is_sweep(&self) -> bool {
+        let is_long = |[first, last]: &[Affine; 2]| {
+            first.as_constant().is_some_and(|first| first <= 1)
+                && last.as_constant().is_none_or(|last| last >= LONG_SWEEP)
+        };
+        self.grain != Grain::Scattered && !self.is_point() && self.ends.as_ref().is_some_and(is_long)
     }
 
     fn meets(&self, other: &Self) -> bool {
@@ -130,6 +146,11 @@ impl Part {
         Self { object, members: Vec::new(), extents: Vec::new() }
     }
 
+    pub fn member(mut self, name: &str) -> Self {
+        self.members.push(name.to_owned());
+        self
+    }
+
     /// Whether `other` is the same variable or member as this, or a member within it.
     pub fn includes(&self, other: &Self) -> bool {
         self.object == other.object && other.members.starts_with(&self.members)
@@ -142,10 +163,20 @@ impl Part {
     /// Whether some element of `other` surely lies in this. A member with subscripts of its own may lie elsewhere,
     /// behind a pointer.
     pub fn meets(&self, other: &Self) -> bool {
+        self.meets_by(other, Extent::meets)
+    }
+
+    /// The same, taking it that a sweep comes to a subscript which is not followed.
+    pub fn likely_meets(&self, other: &Self) -> bool {
+        let is_swept = |one: &Extent, other: &Extent| one.ends.is_none() && other.is_sweep();
+        self.meets_by(other, |one, other| one.meets(other) || is_swept(one, other) || is_swept(other, one))
+    }
+
+    pub fn meets_by(&self, other: &Self, test: impl Fn(&Extent, &Extent) -> bool) -> bool {
         let is_within = self.members == other.members || other.extents.len() <= self.extents.len();
         self.includes(other)
             && is_within
-            && self.extents.iter().zip(&other.extents).all(|(one, other)| one.meets(other))
+            && self.extents.iter().zip(&other.extents).all(|(one, other)| test(one, other))
     }
 
     pub fn is_apart(&self, other: &Self) -> bool {

@@ -59,7 +59,7 @@ impl Tracer<'_> {
     ) -> Option<Diagnostic> {
         let conflicts = |work: Work| work == Work::ToHost || writes && work == Work::ToDevice;
         let (note, work, _) = self.pending(state).find(|(note, work, _)| conflicts(*work) && note.part.meets(part))?;
-        let (name, verb) = (self.checker.member_name(used.0, &part.members), if writes { "writes" } else { "reads" });
+        let (name, verb) = (used.0, if writes { "writes" } else { "reads" });
         let message = format!("the host {verb} `{name}` while a transfer of it may still be running");
         let fault = Diagnostic::error(Rule::PendingWork, used.1, message);
         Some(self.with_pending(fault, note, work, "before this statement"))
@@ -79,7 +79,7 @@ impl Tracer<'_> {
         let (note, work, _) = self.pending(state).find(|(note, work, queues)| {
             let conflicts = (own.changes_device_copy() || work.changes_device_copy())
                 && (own, *work) != (Work::ToDevice, Work::ToDevice);
-            let is_own = note.span == operation.site.quote.span;
+            let is_own = note.span == operation.directive;
             conflicts && !is_own && !is_ordered(queues) && (note.part.meets(part) || part.meets(&note.part))
         })?;
         let subject = if matches!(own, Work::ToDevice | Work::ToHost) { "is copied" } else { "is used by this region" };

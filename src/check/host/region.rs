@@ -5,11 +5,13 @@ use std::rc::Rc;
 use super::Tracer;
 use super::directives::Operation;
 use super::part::{Extent, Grain, Part};
-use super::state::{Hold, Note, NoteKind, State, Work};
+use super::state::{Hold, NoteKind, State, Work};
 use super::summary::Region;
 use crate::analysis::{Affine, Selector, Touch, Touches, Use, library_name};
+use crate::check::route::Route;
 use crate::ir::{Mapping, VariableId};
 use crate::source::Span;
+use crate::spelling::listed;
 
 impl<'a> Tracer<'a> {
     fn summary(&mut self, index: usize) -> Option<Rc<Region<'a>>> {
@@ -28,20 +30,24 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    pub(super) fn region(&mut self, state: &mut State<'a>, operation: &Operation<'a>, index: usize) {
+    pub(super) fn region(&mut self, state: &mut State<'a>, operation: &Operation, index: usize) {
         let Some(region) = self.summary(index) else { return };
         self.effort = self.effort.saturating_sub(region.touches.all.len());
         if self.effort == 0 {
             return;
         }
-        self.check_sections(state, operation.site, &region);
+        self.check_sections(state, &self.checker.facts.unit.sites[index], &region);
         for id in &region.by_value {
-            let part = self.binding(state, *id).part;
+            let part = self.part_in(self.binding(state, *id), &[], Vec::new());
             self.check_host_use(state, &part, (self.checker.name(*id), operation.span), false);
         }
         if !region.is_closed {
             let hidden = &state.hidden;
             state.notes.retain(|note| hidden.contains(&note.part.object) || note.is_pending());
+        }
+        for (id, span) in &region.discarded {
+            let part = self.part_in(self.binding(state, *id), &[], Vec::new());
+            state.note(NoteKind::Discarded(operation.directive), part, *span);
         }
         let mut uses = Vec::new();
         for (at, touch) in region.touches.all.iter().enumerate() {
@@ -55,7 +61,7 @@ impl<'a> Tracer<'a> {
             let span = touch.access.place.map(|place| place.span).filter(|span| *span != Span::default());
             let used = DeviceUse { touch, part, span: span.unwrap_or(operation.span), name: self.checker.name(*root) };
             if self.is_found(state, &used.part) {
-                self.check_device_use(state, operation, &used, || region.is_exposed(at));
+                self.check_device_use(state, operation, &used, region.has_switch, || region.is_exposed(at));
             }
             uses.push((used, *mapping));
         }
@@ -70,7 +76,7 @@ impl<'a> Tracer<'a> {
 
     /// A subscript that is not followed must lie in the section that is mapped, unless it is seen not to.
     fn is_found(&self, state: &State, part: &Part) -> bool {
-        let has_it = |hold: &Hold| hold.part.includes(part) && part.includes(&hold.part) && !hold.part.is_apart(part);
+        let has_it = |hold: &Hold| hold.part.meets_by(part, |_, _| true) && !hold.part.is_apart(part);
         self.is_held(state, part) || state.holds.iter().any(has_it)
     }
 
@@ -79,17 +85,25 @@ impl<'a> Tracer<'a> {
         state: &mut State,
         operation: &Operation,
         used: &DeviceUse,
+        has_switch: bool,
         is_exposed: impl Fn() -> bool,
     ) {
         let Some(work) = used.work() else { return };
         let pending = self.pending_on_device(state, operation, work, &used.part, used.name);
-        let stale = self
-            .stale_on_device(state, &used.part, (used.name, used.span), used.touch.conditional)
-            .filter(|_| is_exposed());
-        let is_from_start = |note: &Note| note.span == Span::default() && note.part.includes(&used.part);
-        if stale.is_some() && self.depth == 0 && state.notes.iter().any(is_from_start) {
-            self.first_reads.push(used.part.clone());
-        }
+        let is_optional = used.touch.conditional && has_switch;
+        let is_at_stake =
+            state.notes.iter().any(|note| note.is_stale_on_device() && note.part.likely_meets(&used.part));
+        let is_read = is_at_stake && is_exposed();
+        let stale = is_read.then(|| {
+            let name = self
+                .checker
+                .member_name(used.name, &used.touch.access.place.map(Route::of).unwrap_or_default().members);
+            self.stale_on_device(state, &used.part, (&name, used.span), is_optional)
+        });
+        let is_in_routine = used.span.file != operation.span.file || used.span.start < operation.span.start;
+        let stale = stale
+            .flatten()
+            .map(|fault| if is_in_routine { fault.with_label(operation.span, "in this region") } else { fault });
         let fault = pending.or(stale);
         // One cause is told once.
         state.clear(&used.part, |_| fault.is_some());
@@ -106,13 +120,13 @@ impl<'a> Tracer<'a> {
             }
         }
         if usage.may_change() {
-            state.clear(&used.part, |note| matches!(note.kind, NoteKind::HostWrote | NoteKind::Unset));
+            state.fill(&used.part);
         }
         if let Some((queue, work)) = operation.queue.clone().zip(used.work()) {
-            state.note(NoteKind::Pending(work, vec![queue]), used.part.clone(), operation.site.quote.span);
+            state.note(NoteKind::Pending(work, vec![queue]), used.part.clone(), operation.directive);
         }
         if used.work() == Some(Work::DeviceWrite) {
-            state.note(NoteKind::DeviceWrote { is_used: false, dropped_by: None }, used.part, used.span);
+            state.note(NoteKind::DEVICE_WROTE, used.part, used.span);
         }
     }
 
@@ -129,7 +143,7 @@ impl<'a> Tracer<'a> {
             _ => return,
         };
         if let Some(queue) = &operation.queue {
-            state.note(NoteKind::Pending(work, vec![queue.clone()]), used.part.clone(), operation.site.quote.span);
+            state.note(NoteKind::Pending(work, vec![queue.clone()]), used.part.clone(), operation.directive);
         }
     }
 
@@ -147,18 +161,21 @@ impl<'a> Tracer<'a> {
         if matches!(touch.access.usage, Use::Lend | Use::Show) {
             extents.push(Extent::default());
         }
-        self.widened(state, self.binding(state, root).part_at(&members, extents))
+        let part = self.part_in(self.binding(state, root), &members, extents);
+        self.widened(state, part)
     }
 
     fn swept(&mut self, state: &State, touch: &Touch, touches: &Touches, form: &Affine) -> Extent {
         let ends = touch.range_of(form).map(<[Affine; 2]>::from);
-        let Some(ends) = ends.filter(|ends| ends.iter().all(|end| touches.is_invariant(end))) else {
-            return Extent::default();
-        };
+        let Some(ends) = ends else { return Extent::default() };
         let grain = Grain::of(form, &touch.loops);
-        let is_bound =
-            |end: &Affine| end.factors().any(|factor| library_name(factor).is_some_and(|name| name.ends_with("bound")));
-        let is_whole = grain == Grain::Solid && !touch.conditional && ends.iter().all(is_bound);
+        let is_inquiry = |name: &str| name.ends_with("bound") || listed("pl::lower pl::upper", name);
+        let is_bound = |end: &Affine| library_name(&end.to_expr()).is_some_and(is_inquiry);
+        let is_spanned = is_bound(&ends[1]) && (is_bound(&ends[0]) || ends[0].as_constant().is_some_and(|it| it <= 1));
+        let is_whole = grain == Grain::Solid && !touch.conditional && is_spanned;
+        if !ends.iter().all(|end| touches.is_invariant(end)) {
+            return Extent { is_whole, ..Extent::default() };
+        }
         Extent {
             ends: Some(ends.map(|end| self.value(state, &end.to_expr()))),
             is_whole,

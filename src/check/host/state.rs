@@ -27,6 +27,8 @@ pub struct State<'a> {
     /// Data with names that are not followed, of which nothing more is learnt. It grows long, so paths share it.
     pub lost: Rc<IndexMap<Object, Vec<Part>>>,
     pub notes: Vec<Note>,
+    /// The condition of the latest `if` clause, which is taken to hold.
+    pub assumed: Option<Affine>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -36,6 +38,8 @@ pub struct Binding {
     pub is_address: bool,
     /// See [`super::part::Extent::is_shifted`].
     pub is_shifted: bool,
+    /// The variable is an array that starts within the part's, so its subscripts may pick any elements.
+    pub is_piece: bool,
 }
 
 /// A reason for data to have a device copy.
@@ -74,7 +78,16 @@ pub enum NoteKind {
     },
     HostWrote,
     /// The device copy was made with no values.
-    Unset,
+    Unset {
+        /// Device code has filled all but this.
+        is_border: bool,
+    },
+    /// A transfer has replaced the host's values with none, or with older ones than those of this write.
+    Overwritten {
+        write: Option<Span>,
+    },
+    /// The region at this directive wrote its own copy of the scalar.
+    Discarded(Span),
     /// Waiting for any of the queues ends it.
     Pending(Work, Vec<Queue>),
 }
@@ -97,6 +110,10 @@ pub enum Queue {
     },
 }
 
+impl NoteKind {
+    pub const DEVICE_WROTE: Self = Self::DeviceWrote { is_used: false, dropped_by: None };
+}
+
 impl Queue {
     pub fn may_be(&self, other: &Self) -> bool {
         match (self, other) {
@@ -112,6 +129,14 @@ impl Queue {
 impl Note {
     pub fn is_pending(&self) -> bool {
         matches!(self.kind, NoteKind::Pending(..))
+    }
+
+    pub fn is_unset(&self) -> bool {
+        matches!(self.kind, NoteKind::Unset { .. })
+    }
+
+    pub fn is_stale_on_device(&self) -> bool {
+        self.is_unset() || self.kind == NoteKind::HostWrote
     }
 
     pub fn distrust(&mut self, depth: usize) {
@@ -148,11 +173,20 @@ impl<'a> State<'a> {
         self.holds.iter().find(|hold| hold.part.meets(part))
     }
 
+    /// A hold on the variable or member itself, and not on an object around it.
+    pub fn own_hold(&self, part: &Part) -> Option<&Hold<'a>> {
+        self.holds.iter().find(|hold| hold.part.includes(part) && part.includes(&hold.part))
+    }
+
     pub fn note(&mut self, kind: NoteKind, part: Part, span: Span) {
-        if !self.is_lost(&part) {
-            let note = Note { kind, part, span, trusted_depth: usize::MAX };
-            self.notes
-                .retain(|old| !(old.is_same(&note) && (old.part == note.part || old.trusted_depth != usize::MAX)));
+        self.add(Note { kind, part, span, trusted_depth: usize::MAX });
+    }
+
+    pub fn add(&mut self, note: Note) {
+        if !self.is_lost(&note.part) {
+            self.notes.retain(|old| {
+                !(old.is_same(&note) && (old.part == note.part || old.trusted_depth < note.trusted_depth))
+            });
             self.notes.push(note);
             self.notes.drain(..self.notes.len().saturating_sub(MOST_NOTES));
         }

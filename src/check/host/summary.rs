@@ -4,9 +4,16 @@ use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use crate::analysis::{Affine, Facts, Selector, Sharing, Step, Touch, Touches, Use, Variables, is_place};
+use itertools::Itertools;
+
+use super::called::{Called, has_switch_in};
+use crate::analysis::{Access, Affine, Facts, Selector, Sharing, Step, Touch, Touches, Use, Variables, is_place};
 use crate::check::Checker;
-use crate::ir::{Callee, Expr, ExprKind, ImplicitRule, Mapping, Reference, Site, Stmt, StmtKind, VariableId};
+use crate::check::lost_write::own_writes;
+use crate::ir::{
+    Callee, Construct, Expr, ExprKind, ImplicitRule, Mapping, Reference, Site, Stmt, StmtKind, VariableId,
+};
+use crate::source::Span;
 
 /// By site.
 pub type Regions<'a> = HashMap<usize, Rc<Region<'a>>>;
@@ -18,9 +25,12 @@ pub struct Region<'a> {
     /// The scalars whose values it takes from the host's copies.
     pub by_value: Vec<VariableId>,
     pub changed: Variables,
-    /// All that it calls can be seen into, and reaches only its arguments.
+    /// The writes to its own copies of scalars that nothing in it reads, and that can only be meant for the host.
+    pub discarded: Vec<(VariableId, Span)>,
+    /// An input alone decides one of its conditions, and so may turn off what that guards.
+    pub has_switch: bool,
+    /// All that it calls can be seen into, and reaches only its arguments and the globals in `touches`.
     pub is_closed: bool,
-
     /// How often its subscripts have been sampled.
     pub samples: Cell<usize>,
 }
@@ -51,9 +61,14 @@ impl<'a> Region<'a> {
                 _ => None,
             };
         }
-        let changed =
+        let mut discarded = own_writes(checker, site);
+        let has_loop = body.iter().any(|stmt| stmt.any(&|it| matches!(it.construct(), Some(Construct::Loop(_)))));
+        let is_use = |access: &&Access| access.usage != Use::Write && (access.usage != Use::Update || has_loop);
+        let used: Variables = accesses.iter().filter(is_use).filter_map(|access| access.root).collect();
+        discarded.retain(|(id, _)| !used.contains(id) && !copied.contains(id));
+        let mut changed: Variables =
             accesses.iter().filter_map(|access| access.changed()).filter(|id| mapped.contains_key(id)).collect();
-        let is_closed = accesses.iter().all(|access| access.root.is_some());
+        let mut is_closed = accesses.iter().all(|access| access.root.is_some());
         let (mut touches, unread) = (facts.touches(body), unread_places(body));
         touches.all.retain(|touch| is_data(touch, &unread));
         let uses = uses_by_callees(facts, body);
@@ -70,7 +85,24 @@ impl<'a> Region<'a> {
             );
             (touch.access.usage, touch.conditional) = (*usage, true);
         }
-        Some(Self { touches, mapped, by_value, changed, is_closed, samples: Cell::new(0) })
+        let mut has_switch = has_switch_in(body, &touches);
+        if checker.is_thorough {
+            let called = Called::by(facts, body);
+            is_closed |= called.is_closed;
+            has_switch |= called.has_branch;
+            for touch in &called.touches {
+                mapped.extend(touch.access.root.filter(|id| !mapped.contains_key(id)).map(|id| (id, Mapping::PRESENT)));
+                changed.extend(touch.access.changed());
+            }
+            touches.varying.extend(called.varying);
+            // A routine's write may precede any read but those in that routine.
+            let own = touches.all.iter().filter_map(|touch| touch.access.root);
+            let users = own.chain(called.used).counts();
+            let is_early = |it: &Touch| it.access.usage.may_change() && it.access.root.is_some_and(|id| users[&id] > 1);
+            let (early, late): (Vec<_>, Vec<_>) = called.touches.into_iter().partition(is_early);
+            touches.all = [early, touches.all, late].concat();
+        }
+        Some(Self { touches, mapped, by_value, changed, discarded, has_switch, is_closed, samples: Cell::new(0) })
     }
 
     /// Whether the touch reads what was there before the region, as far as the order of the text shows.
@@ -97,7 +129,7 @@ impl<'a> Region<'a> {
 }
 
 /// The indices of loops, and the variables that any clause in the region gives copies of.
-fn copied_in(private: &[Reference], body: &[Stmt]) -> Variables {
+pub(super) fn copied_in(private: &[Reference], body: &[Stmt]) -> Variables {
     let mut copied: Variables = private.iter().filter_map(Reference::variable).collect();
     for stmt in body {
         stmt.walk(&mut |inner| {
@@ -137,7 +169,7 @@ fn uses_by_callees(facts: Facts, body: &[Stmt]) -> HashMap<*const Expr, Use> {
 }
 
 /// The places that only lead to others, and those that C++ may bind a reference to.
-fn unread_places(body: &[Stmt]) -> HashSet<*const Expr> {
+pub(super) fn unread_places(body: &[Stmt]) -> HashSet<*const Expr> {
     let mut places = HashSet::new();
     for stmt in body {
         stmt.walk_exprs(&mut |expr| {
@@ -149,10 +181,13 @@ fn unread_places(body: &[Stmt]) -> HashSet<*const Expr> {
 }
 
 /// Reading a pointer or a descriptor is no use of the data behind it.
-fn is_data(touch: &Touch, unread: &HashSet<*const Expr>) -> bool {
+pub(super) fn is_data(touch: &Touch, unread: &HashSet<*const Expr>) -> bool {
     let is_route = |place: &Expr| {
         let is_number = place.ty.is_arithmetic() || place.ty.element().is_none() && !touch.path.is_empty();
         !is_number || unread.contains(&std::ptr::from_ref(place))
     };
-    touch.access.place.is_some_and(|place| touch.access.usage != Use::Read || !is_route(place))
+    touch.access.place.is_some_and(|place| match touch.access.usage {
+        Use::Read => !is_route(place),
+        _ => touch.access.whole().is_none() || !place.ty.is_pointer(),
+    })
 }

@@ -19,7 +19,13 @@ pub(super) fn check(meeting: &Meeting) -> Option<Diagnostic> {
     let is_found = meeting.is_scalar()
         && !meeting.parallel.schedule.shares_scalars
         && (pair.first.around.call.is_none() || !meeting.is_listed());
-    let message = format!("{} accumulates into `{target}` with no reduction clause", meeting.loop_name());
+    let message = match pair.first.subscripts.iter().flatten().any(|subscript| subscript.is_binned) {
+        true => format!(
+            "iterations of {} whose data pick the same `{target}` accumulate into it at once",
+            meeting.loop_name()
+        ),
+        false => format!("{} accumulates into `{target}` with no reduction clause", meeting.loop_name()),
+    };
     let fault =
         Diagnostic::fault(Rule::MissingReduction, meeting.is_certain(&pair) && !is_found, pair.first.span(), message);
     Some(pair.first.traced(fault).with_help(help(meeting, pair.first, symbol)))

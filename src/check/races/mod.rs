@@ -4,6 +4,7 @@ mod dependence;
 mod loops;
 mod missing_reduction;
 mod shared_write;
+mod varying;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -11,7 +12,7 @@ use itertools::Itertools;
 use self::loops::{ParallelLoop, Scope};
 use super::Checker;
 use super::sample::{Certainty, Event, Sampler, Turn, routines_reached};
-use crate::analysis::{Access, Reach, Use, Variables, declared_in};
+use crate::analysis::{Access, Reach, Use, Variables, accumulation, declared_in};
 use crate::ir::{Site, Stmt, Storage, VariableId};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Span;
@@ -36,6 +37,8 @@ struct Meeting<'e, 'a> {
     visits: Vec<Visit<'e, 'a>>,
     /// Every sampled iteration comes to it.
     is_common: bool,
+    /// Calls have been followed.
+    is_deep: bool,
 }
 
 #[derive(Default)]
@@ -91,7 +94,8 @@ impl Races {
             }
         }
         for ((root, ..), visits) in elements.into_iter().filter(|(_, visits)| visits.len() > 1) {
-            let meeting = Meeting { checker, parallel, site, root, is_common: visits.len() == runs.len(), visits };
+            let meeting =
+                Meeting { checker, parallel, site, root, is_deep, is_common: visits.len() == runs.len(), visits };
             let rules = [missing_reduction::check, dependence::check, shared_write::check];
             let mut rules = rules.iter().filter(|_| !told.contains(&root) && !meeting.is_excused());
             let Some(fault) = rules.find_map(|rule| rule(&meeting)) else { continue };
@@ -124,7 +128,8 @@ fn sample<'a>(checker: Checker<'a>, parallel: &ParallelLoop<'a>, is_deep: bool) 
     if is_deep {
         let routines = routines_reached(facts, &counted.body);
         let lent = accesses.iter().filter(|access| access.usage.may_change() && !is_direct(access)).collect_vec();
-        if routines.is_empty() && lent.is_empty() {
+        let adds_to_element = |stmt: &Stmt| accumulation(stmt).is_some_and(|it| it.target.as_variable().is_none());
+        if routines.is_empty() && lent.is_empty() && !parallel.stmt.any(&adds_to_element) {
             return Vec::new();
         }
         let called =

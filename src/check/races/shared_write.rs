@@ -4,9 +4,8 @@
 use itertools::Itertools;
 
 use super::Meeting;
-use crate::analysis::{Use, Variables, mentions};
-use crate::check::sample::{Certainty, Event, routine_called, routines_reached};
-use crate::ir::{Expr, ExprKind, Stmt, StmtKind};
+use crate::analysis::Use;
+use crate::check::sample::Certainty;
 use crate::report::{Diagnostic, Rule};
 
 pub(super) fn check(meeting: &Meeting) -> Option<Diagnostic> {
@@ -44,43 +43,4 @@ pub(super) fn check(meeting: &Meeting) -> Option<Diagnostic> {
     let is_certain = meeting.is_certain(&pair) && !is_forgiven;
     let fault = Diagnostic::fault(Rule::SharedWrite, is_certain, pair.first.span(), message);
     Some(pair.first.traced(fault).with_help(help))
-}
-
-impl Meeting<'_, '_> {
-    /// Whether what is stored in the element can differ between iterations; many may well set a flag to one value.
-    pub(super) fn takes_varying_values(&self) -> bool {
-        let varying = self.varying_variables();
-        let varies = |event: &Event| match &event.stmt.kind {
-            StmtKind::Evaluate(Expr { kind: ExprKind::Assign { op: None, value, .. }, .. }) => {
-                event.access.root.is_some_and(|id| mentions(value, id)) || varying.iter().any(|id| mentions(value, *id))
-            }
-            _ => true,
-        };
-        self.visits.iter().flat_map(|visit| visit.writes()).any(varies)
-    }
-
-    /// The loop's index, and whatever a statement that uses one of these changes or passes it to.
-    fn varying_variables(&self) -> Variables {
-        let mut varying = Variables::from([self.parallel.counted.index]);
-        let (facts, body) = (self.checker.facts, &self.parallel.counted.body);
-        let mut follow = |stmt: &Stmt| {
-            let accesses = facts.own_accesses(stmt);
-            if accesses.iter().filter_map(|access| access.root).any(|id| varying.contains(&id)) {
-                varying.extend(accesses.iter().filter(|access| access.usage.writes()).filter_map(|access| access.root));
-                varying.extend(if let StmtKind::Declare { variable, .. } = stmt.kind { Some(variable) } else { None });
-            }
-            for expr in stmt.parts().0 {
-                expr.walk(&mut |call| {
-                    let parameters = routine_called(facts.unit, call).into_iter().flat_map(|(_, it)| &it.parameters);
-                    for (parameter, argument) in parameters.rev().zip(call.operands().into_iter().rev()) {
-                        let varies = varying.iter().any(|id| mentions(argument, *id));
-                        varying.extend(varies.then_some(*parameter));
-                    }
-                });
-            }
-        };
-        let called = routines_reached(facts, body).into_iter().flat_map(|id| &facts.unit.routines[id].body);
-        std::iter::once(body).chain(called).flatten().for_each(|stmt| stmt.walk(&mut follow));
-        varying
-    }
 }

@@ -17,7 +17,12 @@ pub fn routine_called<'a>(unit: &'a Unit, call: &Expr) -> Option<(RoutineId, &'a
         matches!(callee, Callee::Overloaded { function, .. } if !matches!(function.kind, ExprKind::Literal(_)));
     let [id] = *callees(call) else { return None };
     let routine = &unit.routines[id];
-    (!has_object && routine.body.is_some() && routine.parameters.len() == arguments.len()).then_some((id, routine))
+    // What a routine returns by reference is not read there.
+    (!has_object
+        && !routine.result.is_reference()
+        && routine.body.is_some()
+        && routine.parameters.len() == arguments.len())
+    .then_some((id, routine))
 }
 
 /// The routines that the code calls at any depth, the nearest first.

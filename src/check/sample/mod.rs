@@ -56,8 +56,6 @@ pub struct Sampler<'a> {
     wanted: Variables,
     events: Vec<Event<'a>>,
     fuel: usize,
-    /// Data is followed through calls, pointers and references.
-    is_deep: bool,
     /// What each branch, loop or routine may change; it is run many times.
     changes: HashMap<*const [Stmt], Rc<[Access<'a>]>>,
 }
@@ -65,8 +63,8 @@ pub struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     /// `code` holds all that will be run.
     pub fn new(facts: Facts<'a>, code: &'a [Stmt], wanted: Variables, is_deep: bool) -> Self {
-        let values = Values::new(facts, code, if is_deep { routines_reached(facts, code) } else { Default::default() });
-        Self { facts, values, wanted, events: Vec::new(), fuel: 0, is_deep, changes: HashMap::new() }
+        let values = Values::new(facts, code, is_deep);
+        Self { facts, values, wanted, events: Vec::new(), fuel: 0, changes: HashMap::new() }
     }
 
     pub fn run(&mut self, body: &'a [Stmt]) -> Vec<Event<'a>> {
@@ -157,7 +155,7 @@ impl<'a> Sampler<'a> {
     /// Lists a statement's own accesses, and gives its variables their new values.
     fn perform(&mut self, stmt: &'a Stmt, accesses: Vec<Access<'a>>, around: &Around<'a>) {
         let mut followed = Vec::new();
-        if self.is_deep {
+        if self.values.is_deep {
             stmt.parts().0.into_iter().for_each(|expr| self.run_calls(expr, around, &mut followed));
         }
         // What the callee does with an argument has been listed in its place.
@@ -173,8 +171,12 @@ impl<'a> Sampler<'a> {
             let variable = &self.facts.unit.variables[id];
             // An assignment to a reference leaves it the name that it was.
             let is_named = !variable.ty.is_reference() || matches!(stmt.kind, StmtKind::Declare { .. });
-            let view = (self.is_deep && is_named).then(|| self.values.view(&variable.ty, value));
-            (id, self.values.evaluate(value).filter(|_| !variable.ty.is_reference() && !variable.saved), view)
+            let view = (self.values.is_deep && is_named).then(|| self.values.view(&variable.ty, value));
+            (
+                id,
+                self.values.converted(value, &variable.ty).filter(|_| !variable.ty.is_reference() && !variable.saved),
+                view,
+            )
         });
         self.values.forget(&accesses);
         if let Some((variable, value, view)) = defined {
@@ -200,6 +202,9 @@ impl<'a> Sampler<'a> {
                 around.is_assumed = true
             }
             _ => around.certainty = Certainty::Unknown,
+        }
+        if subscripts.iter().flatten().any(|subscript| subscript.is_binned) {
+            around.certainty = around.certainty.max(Certainty::OnData);
         }
         if self.wanted.contains(&root) {
             self.events.push(Event { access: *access, root, members, subscripts, stmt, around });

@@ -19,25 +19,31 @@ pub struct Number {
     unknowns: u128,
     /// It comes from a loop's index.
     pub varies: bool,
+    /// It comes from a bin that data picks, which other iterations may well pick too.
+    pub is_binned: bool,
 }
 
 impl Number {
     pub fn constant(value: impl Into<i128>) -> Self {
-        Self { value: value.into(), unknowns: 0, varies: false }
+        Self { value: value.into(), unknowns: 0, varies: false, is_binned: false }
     }
 
     /// The values grow as cubes, so that no sum of a few equals another.
     pub fn unknown(ordinal: usize) -> Option<Self> {
         let (unknowns, ordinal) = (1_u128.checked_shl(ordinal.try_into().ok()?)?, ordinal as i128);
-        Some(Self { value: GRAIN * (1009 + 97 * ordinal + 13 * (ordinal + 3).pow(3)), unknowns, varies: false })
+        Some(Self { value: GRAIN * (1009 + 97 * ordinal + 13 * (ordinal + 3).pow(3)), unknowns, ..Self::constant(0) })
     }
 
     pub fn varying(self) -> Self {
         Self { varies: true, ..self }
     }
 
+    pub fn binned(self) -> Self {
+        Self { is_binned: true, ..self.varying() }
+    }
+
     pub fn as_constant(self) -> Option<i128> {
-        (self.unknowns == 0).then_some(self.value)
+        (self.unknowns == 0 && !self.is_binned).then_some(self.value)
     }
 
     /// Arithmetic alone; `None` also where the result would depend on the values that the unknowns happen to have.
@@ -61,12 +67,19 @@ impl Number {
         let cancels = self.unknowns != 0 && other.unknowns != 0 && value.abs() < GRAIN / 2;
         let is_fixed = cancels || value == 0 || op == BinaryOp::Remainder;
         let unknowns = if is_fixed { 0 } else { self.unknowns | other.unknowns };
-        Some(Self { value, unknowns, varies: self.varies || other.varies })
+        Some(Self {
+            value,
+            unknowns,
+            varies: self.varies || other.varies,
+            is_binned: self.is_binned || other.is_binned,
+        })
     }
 
     /// The order that holds for all large inputs.
     pub fn compare(self, other: Self) -> Option<Ordering> {
-        let difference = self.apply(BinaryOp::Subtract, other)?;
+        let difference = self
+            .apply(BinaryOp::Subtract, other)
+            .filter(|it| !it.is_binned || it.unknowns == 0 && self.unknowns != 0)?;
         let share_one = self.unknowns == other.unknowns && self.unknowns.count_ones() == 1;
         (difference.unknowns == 0 || share_one).then(|| difference.value.cmp(&0))
     }
@@ -74,7 +87,8 @@ impl Number {
     /// The same, taking it that an index can be small while a size is not.
     pub fn compare_index(self, other: Self) -> Option<Ordering> {
         let is_small = |number: Self| number.as_constant().is_some_and(|value| value.abs() <= SMALL);
-        let is_likely = (self.varies || other.varies) && (is_small(self) || is_small(other));
+        let is_likely =
+            (self.varies || other.varies) && (is_small(self) || is_small(other)) && !self.is_binned && !other.is_binned;
         self.compare(other).or(is_likely.then(|| self.value.cmp(&other.value)))
     }
 }

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use super::calls::routine_called;
+use super::calls::{routine_called, routines_reached};
 use super::number::Number;
+use super::reads_data;
 use super::view::View;
 use crate::analysis::{Access, Facts, Use, Variables, declared_in, definition, is_place, library_name};
 use crate::check::route::Route;
@@ -16,6 +17,8 @@ use crate::ir::{
 
 pub struct Values<'a> {
     unit: &'a Unit,
+    /// Data is followed through calls, pointers, references and bins.
+    pub(super) is_deep: bool,
     /// Those whose calls are followed.
     pub(super) routines: IndexSet<RoutineId>,
     pub(super) views: HashMap<VariableId, View<'a>>,
@@ -30,7 +33,8 @@ pub struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    pub fn new(facts: Facts<'a>, body: &'a [Stmt], routines: IndexSet<RoutineId>) -> Self {
+    pub fn new(facts: Facts<'a>, body: &'a [Stmt], is_deep: bool) -> Self {
+        let routines = if is_deep { routines_reached(facts, body) } else { IndexSet::new() };
         let called = routines.iter().filter_map(|id| facts.unit.routines[*id].body.as_deref());
         let mut accesses: Vec<_> = called.chain([body]).flat_map(|stmts| facts.accesses(stmts)).collect();
         accesses.retain(|access| access.usage.may_change());
@@ -38,6 +42,7 @@ impl<'a> Values<'a> {
         let part = |access: &Access<'a>| Some((access.root?, Route::of(access.place?).members));
         Self {
             unit: facts.unit,
+            is_deep,
             routines,
             views: HashMap::new(),
             known: HashMap::new(),
@@ -74,6 +79,37 @@ impl<'a> Values<'a> {
     }
 
     pub fn evaluate(&mut self, expr: &Expr) -> Option<Number> {
+        self.exactly(expr).or_else(|| self.bin(expr))
+    }
+
+    /// The value that a variable of the type gets from the expression.
+    pub fn converted(&mut self, value: &Expr, ty: &Type) -> Option<Number> {
+        match (ty.plain(), value.ty.plain()) {
+            (Type::Integer { .. }, Type::Float { .. }) => self.evaluate(&value.clone().cast(ty.clone())),
+            _ => self.evaluate(value),
+        }
+    }
+
+    /// An integer that takes few values for many data: a real number rounded, a remainder, or a byte.
+    fn bin(&mut self, expr: &Expr) -> Option<Number> {
+        let is_real = |operand: &Expr| matches!(operand.ty.plain(), Type::Float { .. });
+        let is_bin = match (&expr.kind, expr.ty.plain()) {
+            (_, Type::Float { .. }) => false,
+            (ExprKind::Binary(BinaryOp::Remainder, left, _), _) => reads_data(left),
+            (ExprKind::Cast(operand), Type::Integer { .. }) => is_real(operand),
+            (
+                ExprKind::Call { callee: Callee::Library { effect: Effect::Pure, .. }, arguments },
+                Type::Integer { .. },
+            ) => {
+                matches!(&arguments[..], [only] if is_real(only))
+            }
+            (_, Type::Integer { bits: 8, .. }) => is_place(expr) && reads_data(expr),
+            _ => false,
+        };
+        (self.is_deep && is_bin && !self.is_input(expr)).then(|| self.unknown(expr))?.map(Number::binned)
+    }
+
+    fn exactly(&mut self, expr: &Expr) -> Option<Number> {
         let number = match &expr.kind {
             _ if matches!(expr.ty.plain(), Type::Float { .. } | Type::Complex { .. } | Type::Pointer(_)) => None,
             ExprKind::Integer { value, .. } => Some(Number::constant(*value)),
@@ -150,14 +186,15 @@ impl<'a> Values<'a> {
         let (one, other) = (self.evaluate(left)?, self.evaluate(right)?);
         match one.compare_index(other) {
             Some(order) => Some(if order == wanted { one } else { other }),
-            None => self.input(call),
+            None => [one, other].into_iter().find(|it| it.is_binned).or_else(|| self.input(call)),
         }
     }
 
     fn input(&mut self, expr: &Expr) -> Option<Number> {
-        if !self.is_input(expr) {
-            return None;
-        }
+        self.is_input(expr).then(|| self.unknown(expr))?
+    }
+
+    fn unknown(&mut self, expr: &Expr) -> Option<Number> {
         let ordinal = self.inputs.iter().position(|known| known == expr).unwrap_or(self.inputs.len());
         self.inputs.extend((ordinal == self.inputs.len()).then(|| expr.clone()));
         Number::unknown(ordinal)

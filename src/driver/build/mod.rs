@@ -182,8 +182,12 @@ impl Build {
 
     /// Lets later translations follow data into the file's procedures.
     pub fn survey(&mut self, input: &Input) -> Result {
-        let (callees, summaries) = survey(&input.path, &self.options(input), &BuildWorkspace::new(self, input)?);
-        self.callees.extend(callees);
+        if !self.callees.is_behind(&input.path) {
+            return Ok(());
+        }
+        let options = Options { others: Some(OtherFiles::default()), ..self.options(input) };
+        let (found, summaries) = survey(&input.path, &options, &BuildWorkspace::new(self, input)?, &self.callees);
+        self.callees.learn(&input.path, found);
         self.keep_summaries(&summaries)
     }
 

@@ -9,6 +9,9 @@ use crate::driver::files::print;
 use crate::driver::migrate::finding::at_quoted_line;
 use crate::report::sarif;
 
+/// Each one can follow calls through one more file, where callers come before their callees.
+const SURVEYS: usize = 2;
+
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
     #[default]
@@ -20,7 +23,7 @@ pub enum Format {
 pub fn check(mut reading: Reading, format: Format) -> Result {
     reading.build.strict = true;
     reading.build.gathered = (format != Format::Text).then(Default::default);
-    if !reading.is_one_file() {
+    for _ in 0..if reading.is_one_file() { 0 } else { SURVEYS } {
         reading.map(|build, input| build.survey(input))?;
     }
     let outcome = reading.translate_all().map(drop);

@@ -34,6 +34,7 @@ const MOST_PARSES: usize = 6;
 struct Program<'t> {
     language: Language,
     shares_heap: bool,
+    follows_other_files: bool,
     sources: &'t Sources,
     view: &'t View,
     tree: &'t Tree,
@@ -53,9 +54,13 @@ pub fn read(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Unit {
     let output = workspace.preprocess(&sources[main].path, options).map_err(|error| diagnostics.push(error));
-    let Some(output) = output.ok().filter(|output| may_hold_device_code(output, options)) else {
-        return Unit::new(options.language, main);
-    };
+    let Ok(output) = output else { return Unit::new(options.language, main) };
+    if !may_hold_device_code(&output, options) {
+        let view =
+            options.follows_other_files().then(|| View::read(&output, main, workspace, sources, library::is_known));
+        let outline = view.and_then(Result::ok).map(|view| lower(main, &view, sources, options).unit.host_code);
+        return Unit { host_code: outline.unwrap_or_default(), ..Unit::new(options.language, main) };
+    }
     let view = View::read(&output, main, workspace, sources, library::is_known);
     let Ok(mut view) = view.map_err(|error| diagnostics.push(error)) else { return Unit::new(options.language, main) };
     diagnostics.extend(system_directives(&view, options));
@@ -97,6 +102,7 @@ fn lower(main: FileId, view: &View, sources: &Sources, options: &Options) -> Out
     let program = Program {
         language,
         shares_heap: options.shares_heap,
+        follows_other_files: options.follows_other_files(),
         sources,
         view,
         tree,

@@ -69,7 +69,7 @@ impl<'t> Lowering<'t> {
     }
 
     /// The functions that can take so many arguments.
-    fn viable(&self, mut functions: Vec<SymbolId<'t>>, count: usize) -> Vec<SymbolId<'t>> {
+    pub(super) fn viable(&self, mut functions: Vec<SymbolId<'t>>, count: usize) -> Vec<SymbolId<'t>> {
         let has_default = |id: SymbolId<'t>| {
             self.symbols[id].parameters().iter().any(|parameter| parameter.kind() != Kind::ParameterDeclaration)
         };

@@ -99,6 +99,10 @@ impl Lowerer<'_> {
 
     /// Whether it is a routine's saved variable that nothing changes, and so a constant.
     pub(super) fn never_changes(&mut self, symbol: SymbolId) -> bool {
+        self.frame.routine == Some(self.scopes.unit_of(self.scopes[symbol].scope)) && self.keeps_initial_value(symbol)
+    }
+
+    pub(super) fn keeps_initial_value(&mut self, symbol: SymbolId) -> bool {
         let own = self.scopes[symbol].clone();
         let unit = self.scopes.unit_of(own.scope);
         let is_plain = own.initial.is_some()
@@ -106,7 +110,7 @@ impl Lowerer<'_> {
             && !own.has(Attribute::Target)
             && !own.equivalenced
             && own.common.is_none();
-        is_plain && self.frame.routine == Some(unit) && !self.may_define(unit, &own.name)
+        is_plain && !self.may_define(unit, &own.name)
     }
 
     /// Refers to one copy in device memory, which all threads share and the host never sees.

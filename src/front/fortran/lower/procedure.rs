@@ -112,6 +112,14 @@ impl Lowerer<'_> {
         }
     }
 
+    /// The one procedure that a binding of a variable can be, if it takes that variable as its first argument.
+    pub(super) fn fixed_binding(&self, variable: &str, object: &Expr, name: &str) -> Option<ScopeId> {
+        let [(binding, scope)] = self.bindings(object, name)[..] else { return None };
+        let (own, holder) = (&self.scopes[binding], &self.scopes[self.scopes.find(self.scope, variable).first()?]);
+        let is_fixed = !is_polymorphic(&holder.ty) || own.has(Attribute::NonOverridable);
+        (is_fixed && own.passed.is_none() && !own.has(Attribute::NoPass) && !object.ty.is_array()).then_some(scope)
+    }
+
     pub(super) fn bound_call(
         &mut self,
         term: &Term,

@@ -1,7 +1,6 @@
 //! Declarations in host code.
 
 use super::Outliner;
-use crate::front::c::lower::Lowering;
 use crate::front::c::symbols::CONSTRUCTOR;
 use crate::front::c::syntax::{Field, Kind, Node};
 use crate::ir::{Expr, HostArgument, HostStep, Type, VariableId};
@@ -10,9 +9,13 @@ impl<'t> Outliner<'_, 't> {
     /// Whether a constructor or a destructor of the user's runs for what it declares.
     pub(super) fn runs_users_code(&mut self, declaration: Node<'t>) -> bool {
         let variable = declaration.field(Field::Declarator).and_then(|declarator| self.declared(declarator));
-        let Lowering { unit, symbols, .. } = &*self.lowering;
-        let ty = variable.map(|id| &unit.variables[id].ty).filter(|ty| !ty.is_reference());
-        ty.and_then(|ty| self.lowering.class_of(ty)).is_some_and(|class| {
+        let ty = variable.map(|id| &self.lowering.unit.variables[id].ty);
+        ty.is_some_and(|ty| !ty.is_reference() && self.has_users_code(ty))
+    }
+
+    pub(super) fn has_users_code(&self, ty: &Type) -> bool {
+        let symbols = self.lowering.symbols;
+        self.lowering.class_of(ty).is_some_and(|class| {
             [CONSTRUCTOR.to_owned(), format!("~{}", symbols[class].name)]
                 .iter()
                 .any(|name| symbols.member(class, name).is_some())
@@ -32,7 +35,7 @@ impl<'t> Outliner<'_, 't> {
                 _ => value.map(|value| self.lowered(value)).into_iter().collect(),
             };
             if self.runs_users_code(node) {
-                self.foreign("", &values);
+                self.opaque_call(&values);
             } else {
                 self.initialise(id, target, &values);
             }

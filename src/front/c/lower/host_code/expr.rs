@@ -4,13 +4,9 @@ use super::Outliner;
 use crate::analysis::{is_place, library_name};
 use crate::front::c::lower::expr::index;
 use crate::front::c::lower::typing;
+use crate::front::c::symbols::{SymbolId, SymbolKind};
 use crate::ir::{BinaryOp, Callee, Expr, ExprKind, HostArgument, HostStep, Part, Type, UnaryOp};
 use crate::spelling::listed;
-
-/// Whether a designator's value is a number. In C++ an element of unknown type is taken for one.
-fn is_number(place: &Expr) -> bool {
-    place.ty.is_arithmetic() || *place.ty.plain() == Type::Unknown && matches!(place.kind, ExprKind::Index { .. })
-}
 
 /// The words that an opaque expression begins with.
 pub(super) fn opening(expr: &Expr) -> Option<&str> {
@@ -34,22 +30,37 @@ fn allocates(value: &Expr) -> bool {
         || opening(value).is_some_and(|text| text.starts_with("new "))
 }
 
-impl Outliner<'_, '_> {
+impl<'t> Outliner<'_, 't> {
+    /// Whether a designator's value is a number, or a record of numbers. In C++ an element of unknown type is taken
+    /// for one.
+    fn is_number(&mut self, place: &Expr) -> bool {
+        let is_element = matches!(place.kind, ExprKind::Index { .. });
+        place.ty.is_arithmetic()
+            || is_element && (*place.ty.plain() == Type::Unknown || self.holds_only_numbers(&place.ty))
+    }
+
+    fn holds_only_numbers(&mut self, ty: &Type) -> bool {
+        let symbols = self.lowering.symbols;
+        let Some(class) = self.lowering.class_of(ty) else { return false };
+        let members = symbols[class].members.map_or(Vec::new(), |scope| symbols[scope].symbols.clone());
+        let is_number = |id: SymbolId<'t>| {
+            symbols[id].kind == SymbolKind::Variable && self.lowering.symbol_type(id).is_arithmetic()
+        };
+        !members.is_empty() && members.into_iter().all(is_number)
+    }
+
     /// Evaluates an expression whose value, if it is an address, is only looked at.
     pub(super) fn test(&mut self, expr: &Expr) {
         let inner = without_casts(expr);
-        if is_place(inner) && !is_number(inner) { self.route(inner) } else { self.value(expr) }
+        if is_place(inner) && !self.is_number(inner) { self.route(inner) } else { self.value(expr) }
     }
 
     pub(super) fn value(&mut self, expr: &Expr) {
         match &expr.kind {
             _ if is_place(expr) => {
                 self.route(expr);
-                self.steps.push(if is_number(expr) {
-                    HostStep::Read(expr.clone())
-                } else {
-                    HostStep::Lose(expr.clone())
-                });
+                let step = if self.is_number(expr) { HostStep::Read } else { HostStep::Lose };
+                self.steps.push(step(expr.clone()));
             }
             ExprKind::Unary(UnaryOp::AddressOf, place) => self.steps.push(HostStep::Lose((**place).clone())),
             ExprKind::Unary(op, target) if let Some(op) = op.step() => self.update(target, op, &Expr::integer(1)),
@@ -81,7 +92,11 @@ impl Outliner<'_, '_> {
 
     fn update(&mut self, target: &Expr, op: BinaryOp, value: &Expr) {
         let result = Expr::binary(op, target.clone(), value.clone());
-        if is_number(target) { self.assign(target, &result) } else { self.value(&Expr { ty: Type::Unknown, ..result }) }
+        if self.is_number(target) {
+            self.assign(target, &result)
+        } else {
+            self.value(&Expr { ty: Type::Unknown, ..result })
+        }
     }
 
     pub(super) fn assign(&mut self, target: &Expr, value: &Expr) {
@@ -94,9 +109,10 @@ impl Outliner<'_, '_> {
             return self.value(target);
         }
         self.route(target);
+        let is_number = self.is_number(target) || value.ty.is_arithmetic();
         self.steps.push(match target.clone() {
             target if typing::is_integer(&target.ty) => HostStep::Define(target, value.clone()),
-            target if is_number(&target) || value.ty.is_arithmetic() => HostStep::Write(target),
+            target if is_number => HostStep::Write(target),
             target => HostStep::Lose(target),
         });
     }
@@ -104,7 +120,11 @@ impl Outliner<'_, '_> {
     fn point(&mut self, pointer: &Expr, value: &Expr) {
         let source = without_casts(value);
         if allocates(source) {
-            return self.steps.push(HostStep::Allocate(pointer.clone()));
+            self.steps.push(HostStep::Allocate(pointer.clone()));
+            if opening(source).is_some() && pointer.ty.element().is_some_and(|ty| self.has_users_code(ty)) {
+                self.opaque_call(std::slice::from_ref(pointer));
+            }
+            return;
         }
         let is_alike = pointer.ty.element().zip(source.ty.element()).is_none_or(|(one, other)| {
             typing::same(one, other) || [one, other].iter().any(|ty| *ty.plain() == Type::Unknown)
@@ -128,7 +148,7 @@ impl Outliner<'_, '_> {
     pub(super) fn argument(&mut self, expr: &Expr, by_reference: bool) -> HostArgument {
         let given = match &without_casts(expr).kind {
             _ if expr.ty.is_arithmetic() && !(by_reference && is_place(expr)) => None,
-            _ if is_number(expr) && !by_reference => None,
+            _ if self.is_number(expr) && !by_reference => None,
             _ if is_place(without_casts(expr)) => Some(HostArgument::Data(without_casts(expr).clone())),
             ExprKind::Unary(UnaryOp::AddressOf, place) => Some(match &place.kind {
                 ExprKind::Index { base, index } if index.as_integer() == Some(0) => {
@@ -164,7 +184,7 @@ fn is_call(expr: &Expr) -> bool {
 }
 
 /// Whether an address lies within an array of numbers, which it gives other subscripts.
-pub(super) fn is_offset(address: &Expr) -> bool {
+fn is_offset(address: &Expr) -> bool {
     match &without_casts(address).kind {
         ExprKind::Unary(UnaryOp::AddressOf, place) => {
             matches!(&place.kind, ExprKind::Index { index, .. } if index.as_integer() != Some(0))

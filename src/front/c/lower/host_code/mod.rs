@@ -1,5 +1,6 @@
 //! Outlines the host functions around a file's directives, for `check`.
 
+mod algorithms;
 mod calls;
 mod declarations;
 mod expr;
@@ -43,7 +44,7 @@ struct Outliner<'l, 't> {
 
 impl<'t> Lowering<'t> {
     pub(super) fn outline_host_code(&mut self) {
-        if self.unit.sites.is_empty() {
+        if self.unit.sites.is_empty() && !self.program.follows_other_files {
             return;
         }
         let (sites, functions) = (self.unit.sites_by_start(), self.functions_around_directives());
@@ -58,12 +59,15 @@ impl<'t> Lowering<'t> {
         (self.unit.host_code, self.calls_to_write_out) = (HostCode { variables, procedures }, calls);
     }
 
-    /// Those that hold a directive, and their callers.
+    /// Those that hold a directive, and their callers; among other files, all that this one defines.
     fn functions_around_directives(&self) -> IndexSet<Node<'t>> {
         let is_function = |node: &Node| matches!(node.kind(), Kind::FunctionDefinition | Kind::LambdaExpression);
         let all: Vec<Node<'t>> = self.program.tree.root().descendants().filter(is_function).collect();
         let has_directive = |node: &&Node| self.program.directives.range(node.range()).next().is_some();
-        let mut found: IndexSet<Node<'t>> = all.iter().filter(has_directive).copied().collect();
+        let is_wanted = |node: &&Node| {
+            has_directive(node) || self.program.follows_other_files && node.span().file == self.unit.main
+        };
+        let mut found: IndexSet<Node<'t>> = all.iter().filter(is_wanted).copied().collect();
         for _ in 0..FARTHEST_CALLER {
             let name =
                 |node: &Node<'t>| Some(node.field(Field::Declarator)?.declared_name()?.tokens().last()?.text.as_str());
@@ -95,11 +99,12 @@ impl<'t> Outliner<'_, 't> {
         while let Some(&function) = self.functions.get_index(procedures.len()) {
             let declarator = function.field(Field::Declarator);
             let symbol = declarator.and_then(|declarator| self.lowering.symbols.declared_by(declarator));
+            let name =
+                symbol.filter(|_| !function.specifies("static")).map(|id| self.lowering.symbols.qualified_name(id));
             let symbol = symbol.map(|id| &self.lowering.symbols[id]);
             let parameters = symbol.map(|symbol| symbol.parameters()).unwrap_or_default();
             let parameters = parameters.iter().map(|each| self.declared(each.field(Field::Declarator)?)).collect();
             let body = self.collect(|this| this.body(function.field(Field::Body)));
-            let name = symbol.filter(|_| !function.specifies("static")).map(|symbol| symbol.name.clone());
             procedures.push(HostProcedure { is_main: name.as_deref() == Some("main"), name, parameters, body });
         }
         procedures

@@ -72,7 +72,7 @@ impl<'t> Outliner<'_, 't> {
             passed = child.range().end;
         }
         if node.children().any(|child| child.kind() == Kind::Declaration && self.runs_users_code(child)) {
-            self.steps.push(HostStep::ForeignCall(String::new(), Vec::new()));
+            self.steps.push(HostStep::ForeignCall(String::new(), Vec::new(), node.span()));
         }
     }
 
@@ -135,7 +135,7 @@ impl<'t> Outliner<'_, 't> {
         if ty.is_some_and(|ty| !ty.is_reference() || ty.is_const()) && range.root().is_some() {
             self.steps.push(HostStep::Read(range));
         } else {
-            self.foreign("", &[range]);
+            self.opaque_call(&[range]);
         }
     }
 }

@@ -28,6 +28,8 @@ struct Outliner<'l, 'a> {
     /// By where their directive or statement starts, each with whether its body is device code.
     sites: HashMap<Span, (usize, bool)>,
     procedures: IndexSet<ScopeId>,
+    /// Some directive has an `if` clause.
+    has_conditions: bool,
     /// The labels to which control may jump.
     targets: HashSet<Label>,
     /// Each with its construct's name.
@@ -37,7 +39,7 @@ struct Outliner<'l, 'a> {
 
 impl Lowerer<'_> {
     pub(super) fn outline_host_code(&mut self) {
-        if self.unit.sites.is_empty() {
+        if self.unit.sites.is_empty() && !self.options.follows_other_files() {
             return;
         }
         let own = self
@@ -45,10 +47,12 @@ impl Lowerer<'_> {
             .iter()
             .filter(|(_, it)| !it.foreign && matches!(it.kind, ScopeKind::Program | ScopeKind::Procedure));
         let (sites, procedures): (_, IndexSet<_>) = (self.unit.sites_by_start(), own.map(|(id, _)| id).collect());
+        let has_conditions = self.unit.sites.iter().any(|site| !site.directive.conditions.is_empty());
         let (scratch, reported) = (self.unit.for_host_code(), self.diagnostics.len());
         let unit = std::mem::replace(self.unit, scratch);
         let (targets, blocks, steps) = Default::default();
-        let mut outliner = Outliner { lowerer: self, sites, procedures: procedures.clone(), targets, blocks, steps };
+        let mut outliner =
+            Outliner { lowerer: self, sites, procedures: procedures.clone(), has_conditions, targets, blocks, steps };
         let procedures = procedures.into_iter().map(|scope| outliner.procedure(scope)).collect();
         let variables = std::mem::replace(self.unit, unit).variables;
         self.unit.host_code = HostCode { variables, procedures };
@@ -112,7 +116,24 @@ impl Outliner<'_, '_> {
             let declared = self.variable(symbol);
             self.steps.extend(declared.map(HostStep::Declare));
         }
+        if self.has_conditions {
+            self.switches();
+        }
         self.statements(&node.body);
+    }
+
+    /// A variable that is given its one value where it is declared may decide an `if` clause.
+    fn switches(&mut self) {
+        for symbol in self.lowerer.scopes[self.lowerer.scope].symbols.values().copied().collect::<Vec<_>>() {
+            let own = &self.lowerer.scopes[symbol];
+            let is_scalar = own.dimensions.is_empty() && !own.has(Attribute::Parameter);
+            if let Some(initial) = own.initial.clone().filter(|_| is_scalar && self.lowerer.keeps_initial_value(symbol))
+            {
+                let variable = self.variable(symbol).filter(|id| !self.lowerer.unit.variables[*id].declared_on_device);
+                let value = self.value(&initial);
+                self.steps.extend(variable.map(|id| HostStep::Define(self.lowerer.unit.use_of(id), value)));
+            }
+        }
     }
 
     fn collect(&mut self, work: impl FnOnce(&mut Self)) -> Vec<HostStep> {

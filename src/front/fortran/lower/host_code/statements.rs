@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Outliner, Purpose, terms};
+use super::{Outliner, Purpose};
 use crate::front::fortran::lower::masked::branches;
 use crate::front::fortran::syntax::{Control, Iteration, Kind, Node, Term};
 use crate::ir::{BinaryOp, Expr, HostArgument, HostStep, Loop};
@@ -168,7 +168,7 @@ impl Outliner<'_, '_> {
     /// Data that can be followed under a second name; any other that the term names is lost.
     fn alias(&mut self, term: &Term) -> Option<Expr> {
         let place = self.designator(term);
-        if place.as_ref().is_some_and(terms::is_section) {
+        if place.as_ref().is_some_and(Expr::is_section) {
             self.steps.extend(place.map(HostStep::Lose));
             return None;
         }

@@ -7,6 +7,7 @@ use crate::front::fortran::lower::{Lowerer, intrinsic};
 use crate::front::fortran::scope::{Found, ScopeKind};
 use crate::front::fortran::syntax::{Argument, Attribute, Node, Term, TermKind, parse_expression};
 use crate::ir::{Expr, ExprKind, HostArgument, HostStep, Type};
+use crate::source::Span;
 use crate::spelling::listed;
 
 /// These read no element of their first argument.
@@ -14,11 +15,6 @@ const ASKING: &str = "size shape lbound ubound allocated associated present kind
     tiny epsilon precision range rank is_contiguous";
 const SETTING: &str = "random_number cpu_time system_clock date_and_time get_command_argument get_environment_variable";
 const HARMLESS: &str = "omp_get_wtime omp_get_num_devices omp_get_thread_num omp_get_num_threads trim len_trim flush";
-
-/// Whether a designator takes a range of elements, which any other name for them numbers in its own way.
-pub(super) fn is_section(place: &Expr) -> bool {
-    place.any(&|part| part.as_range().is_some())
-}
 
 /// A defined operator or assignment may apply to anything else.
 fn is_intrinsic(ty: &Type) -> bool {
@@ -90,7 +86,9 @@ impl Outliner<'_, '_> {
     fn visit(&mut self, term: &Term, usage: fn(Expr) -> HostStep) {
         match (self.designator(term), &term.kind) {
             (Some(place), _) if is_intrinsic(&place.ty) => self.steps.push(usage(place)),
-            (Some(place), _) => self.steps.extend(HostStep::foreign_call("", vec![HostArgument::Data(place)])),
+            (Some(place), _) => {
+                self.steps.extend(HostStep::foreign_call("", vec![HostArgument::Data(place)], term.span))
+            }
             (None, TermKind::Apply(..) | TermKind::Component(..)) => self.call(term),
             (None, TermKind::ImpliedDo(items, control)) => {
                 let each = &mut |this: &mut Self| items.iter().for_each(|item| this.visit(item, usage));
@@ -145,8 +143,11 @@ impl Outliner<'_, '_> {
             _ => (call, &[][..]),
         };
         let Some(name) = callee.name() else {
+            if self.bound_call(callee, arguments, call.span).is_some() {
+                return;
+            }
             let object = callee.root().map(|root| Term { kind: TermKind::Name(root.to_owned()), span: call.span });
-            return self.foreign("", object.iter().chain(arguments.iter().map(|argument| &argument.value)));
+            return self.foreign("", object.iter().chain(arguments.iter().map(|argument| &argument.value)), call.span);
         };
         let values = || arguments.iter().map(|argument| &argument.value);
         let found = self.lowerer.scopes.find(self.lowerer.scope, name).first().map(|id| &self.lowerer.scopes[id]);
@@ -174,6 +175,7 @@ impl Outliner<'_, '_> {
                         ""
                     },
                     values(),
+                    call.span,
                 )
             }
         }
@@ -201,30 +203,35 @@ impl Outliner<'_, '_> {
         self.designator(term).map_or_else(|| HostArgument::Value(self.value(term)), HostArgument::Data)
     }
 
-    fn foreign<'t>(&mut self, name: &str, values: impl Iterator<Item = &'t Term>) {
+    fn foreign<'t>(&mut self, name: &str, values: impl Iterator<Item = &'t Term>, span: Span) {
         let arguments = values.map(|value| self.argument(value)).collect();
-        self.steps.extend(HostStep::foreign_call(name, arguments));
+        self.steps.extend(HostStep::foreign_call(name, arguments, span));
     }
 
     fn own_call(&mut self, procedure: usize, arguments: &[Argument]) {
         let scope = &self.lowerer.scopes[self.procedures[procedure]];
-        let is_array = |name| scope.symbols.get(name).is_some_and(|&id| !self.lowerer.scopes[id].dimensions.is_empty());
-        let arrays: Vec<bool> = scope.heading.dummies.iter().map(is_array).collect();
         let given = arguments.iter().map(|argument| (argument.keyword.clone(), &argument.value));
         let Some(terms) = arrange(&scope.heading.dummies, given) else { return self.steps.push(HostStep::Unknown) };
-        let mut pieces = Vec::new();
-        let pass = |(term, is_array): (Option<&Term>, bool)| match term.map(|term| self.argument(term)) {
-            // The callee numbers such a piece in its own way.
-            Some(HostArgument::Data(place)) if is_array && (is_section(&place) || !place.ty.is_array()) => {
-                pieces.push(place);
-                HostArgument::Data(Expr::unknown())
+        let pass = |term: Option<&Term>| term.map_or(HostArgument::Value(Expr::unknown()), |term| self.argument(term));
+        let arguments = terms.into_iter().map(pass).collect();
+        self.steps.push(HostStep::Call(procedure, arguments));
+    }
+
+    /// `None` unless the object's declared type settles the procedure.
+    fn bound_call(&mut self, callee: &Term, arguments: &[Argument], span: Span) -> Option<()> {
+        let TermKind::Component(holder, name) = &callee.kind else { return None };
+        let object = self.designator(holder)?;
+        let scope = self.lowerer.fixed_binding(holder.name()?, &object, name)?;
+        let arguments = [&[Argument { keyword: None, value: (**holder).clone() }], arguments].concat();
+        match self.procedures.get_index_of(&scope) {
+            Some(procedure) => self.own_call(procedure, &arguments),
+            None => {
+                let name = self.lowerer.scopes[scope].heading.name.clone();
+                let is_in_order = arguments.iter().all(|argument| argument.keyword.is_none());
+                is_in_order.then(|| self.foreign(&name, arguments.iter().map(|argument| &argument.value), span))?
             }
-            given => given.unwrap_or_else(|| HostArgument::Value(Expr::unknown())),
-        };
-        let arguments = terms.into_iter().zip(arrays).map(pass).collect();
-        let forget = (!pieces.is_empty())
-            .then(|| HostStep::foreign_call("", pieces.into_iter().map(HostArgument::Data).collect()));
-        self.steps.extend(forget.into_iter().flatten().chain([HostStep::Call(procedure, arguments)]));
+        }
+        Some(())
     }
 }
 

@@ -1,0 +1,169 @@
+//! A call of a procedure that another file's survey describes.
+
+use super::Tracer;
+use super::callees::{Callee, Piece, Port, Subject};
+use super::part::{Object, Part};
+use super::pending_work;
+use super::state::{Binding, Note, NoteKind, Queue, State};
+use crate::analysis::Affine;
+use crate::ir::{Expr, HostArgument, Mapping};
+use crate::source::Span;
+
+struct Call<'c> {
+    arguments: &'c [HostArgument],
+    span: Span,
+}
+
+impl<'a> Tracer<'a> {
+    pub(super) fn call_elsewhere<'c>(
+        &mut self,
+        mut state: State<'a>,
+        callee: &'c Callee,
+        arguments: &[HostArgument],
+        span: Span,
+    ) -> State<'a> {
+        let call = &Call { arguments, span };
+        let subject = |subject: &'c Subject| Some((subject, self.imported(&mut state, call, &subject.piece)?));
+        let subjects: Vec<(&Subject, Part)> = callee.subjects.iter().filter_map(subject).collect();
+        // What the callee calls in turn may do anything with data that it can name.
+        let hidden = state.hidden.clone();
+        let is_followed = |part: &Part| callee.is_closed || hidden.contains(&part.object);
+        let subject_of = |part: &Part| {
+            let around = subjects.iter().filter(|(_, own)| own.includes(part));
+            around.max_by_key(|(_, own)| own.members.len()).map(|(subject, _)| *subject)
+        };
+        if callee.may_wait {
+            pending_work::end(&mut state, |_| true);
+        }
+        for (pieces, by_host) in [(&callee.host_reads, true), (&callee.device_reads, false)] {
+            for piece in pieces {
+                let Some(part) = self.imported(&mut state, call, piece).filter(is_followed) else { continue };
+                if by_host || self.is_held(&state, &part) || subject_of(&part).is_some_and(|subject| subject.needs) {
+                    self.read_elsewhere(&mut state, call, piece, &part, by_host);
+                }
+            }
+        }
+
+        let mut notes = Vec::new();
+        for (legacies, is_held) in [(&callee.on_held, true), (&callee.on_other, false)] {
+            for legacy in legacies {
+                let Some(part) = self.imported(&mut state, call, &legacy.piece) else { continue };
+                let is_exact = is_followed(&part) || !matches!(legacy.piece.port, Port::Argument { .. });
+                if self.is_held(&state, &part) == is_held && is_exact {
+                    notes.push((self.imported_kind(&state, call, &legacy.kind), part, legacy.is_sure));
+                }
+            }
+        }
+        let stays = |(subject, part): &&(&Subject, Part)| {
+            subject.enters || subject.keeps && (subject.needs || state.own_hold(part).is_some())
+        };
+        let held: Vec<_> = subjects.iter().filter(stays).collect();
+        let is_named = |part: &Part| subjects.iter().any(|(_, own)| own.is_related(part));
+        let is_spared = |note: &&Note| {
+            subject_of(&note.part).filter(|_| is_followed(&note.part)).is_some_and(|subject| match note.kind {
+                NoteKind::DeviceWrote { .. } | NoteKind::Overwritten { .. } => subject.spares_device,
+                NoteKind::Pending(..) => subject.keeps,
+                _ => subject.spares_host,
+            })
+        };
+        let spared: Vec<Note> = state.notes.iter().filter(is_spared).cloned().collect();
+        let is_untouched = |part: &Part| subject_of(part).is_some_and(|it| it.keeps && !it.enters && is_followed(part));
+        state.notes.retain(|note| !is_named(&note.part));
+        state.forget(|part| !is_followed(part) || is_named(part) && !is_untouched(part));
+        state.notes.extend(spared);
+        self.blur_reached(&mut state, arguments);
+
+        for (subject, part) in held {
+            state.add_hold(part.clone(), span, Mapping { present: subject.needs, ..Mapping::default() });
+        }
+        subjects.iter().filter(|(subject, _)| subject.escapes).for_each(|(_, part)| state.lose(part.clone()));
+        for (kind, part, is_sure) in notes {
+            let trusted_depth = if is_sure { usize::MAX } else { self.depth };
+            state.add(Note { kind, part: self.widened(&state, part), span, trusted_depth });
+        }
+        state
+    }
+
+    fn read_elsewhere(&mut self, state: &mut State<'a>, call: &Call, piece: &Piece, part: &Part, by_host: bool) {
+        let (name, span) = match &piece.port {
+            Port::Argument { position, .. } => {
+                let span = call.arguments[*position].expr().span;
+                (self.checker.text(span), span)
+            }
+            Port::Member(name) => (name.clone(), call.span),
+            Port::Global(key) => (key.rsplit("::").next().unwrap_or(key).to_owned(), call.span),
+        };
+        let name = self.checker.member_name(&name, &piece.members);
+        let is_found = match by_host {
+            true => self.check_host_use(state, part, (&name, span), false),
+            false => {
+                let fault = self.stale_on_device(state, part, (&name, span), false);
+                fault.map(|fault| self.faults.push(fault)).is_some()
+            }
+        };
+        state.clear(part, |_| is_found);
+    }
+
+    fn port_binding(&mut self, state: &mut State<'a>, call: &Call, port: &Port) -> Option<Binding> {
+        match port {
+            Port::Argument { position, is_array } => {
+                let argument = call.arguments.get(*position).filter(|it| it.place().is_some())?;
+                Some(self.bound_to(state, Some(argument), *is_array))
+            }
+            Port::Member(name) => {
+                let object = call.object().map(|object| self.part(state, object));
+                match object.or(self.receiver.clone().map(Some)) {
+                    Some(object) => Some(Binding::of(object?.member(name))),
+                    None => Some(self.binding(state, *self.members.get(name.as_str())?)),
+                }
+            }
+            Port::Global(key) => Some(match self.globals.get(key.as_str()) {
+                Some(id) => self.binding(state, *id),
+                None => Binding::to(self.unnamed_global(key)),
+            }),
+        }
+    }
+
+    /// A global that only other files name.
+    fn unnamed_global(&mut self, key: &str) -> Object {
+        self.unnamed_keys.get(key).copied().unwrap_or_else(|| {
+            let object = Object::Made(self.serial());
+            self.unnamed_keys.insert(key.to_owned(), object);
+            self.unnamed_globals.insert(object, key.to_owned());
+            object
+        })
+    }
+
+    fn imported(&mut self, state: &mut State<'a>, call: &Call, piece: &Piece) -> Option<Part> {
+        let binding = self.port_binding(state, call, &piece.port)?;
+        let extents =
+            piece.extents.iter().map(|it| it.with_ends(|end| self.imported_value(state, call, end))).collect();
+        Some(self.part_in(binding, &Vec::from_iter(piece.members.iter().map(String::as_str)), extents))
+    }
+
+    fn imported_kind(&mut self, state: &State, call: &Call, kind: &NoteKind) -> NoteKind {
+        let NoteKind::Pending(work, queues) = kind else { return kind.clone() };
+        let queue = |queue: &Queue| match queue {
+            Queue::Numbered(number) => Queue::Numbered(self.imported_value(state, call, number)),
+            _ => queue.clone(),
+        };
+        NoteKind::Pending(*work, queues.iter().map(queue).collect())
+    }
+
+    /// The placeholder of a member or a global stays, as a size like any other.
+    fn imported_value(&mut self, state: &State, call: &Call, value: &Affine) -> Affine {
+        let mut value = value.to_expr();
+        value.rewrite(&mut |inner| {
+            let is_it =
+                |position: &usize| Port::Argument { position: *position, is_array: false }.placeholder() == *inner;
+            (0..call.arguments.len()).find(is_it).map(|position| call.arguments[position].expr().clone())
+        });
+        self.value(state, &value)
+    }
+}
+
+impl Call<'_> {
+    fn object(&self) -> Option<&Expr> {
+        HostArgument::object_among(self.arguments)
+    }
+}
