@@ -64,6 +64,8 @@ void borders(int n, const double *a, double *b) {
 #pragma acc parallel loop copyin(a[0:n]) copyout(b[0:n])
   for (int i = 1; i < n - 1; i++) b[i] = a[i - 1] + a[i + 1];
   for (int i = 1; i < n - 1; i++) printf("%g\n", b[i]);
+  for (int i = 0; i < n; i++)
+    if (i > 0 && i < n - 1) printf("%g\n", b[i]);
   for (int i = 0; i < n; i++) printf("%g\n", b[i]);  // warning: stale-copy
 #pragma acc data copyin(a[0:n]) copyout(b[0:n])
   {

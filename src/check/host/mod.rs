@@ -31,7 +31,7 @@ pub use self::callees::{Callees, Survey};
 use self::part::{Object, Part};
 use self::state::{Note, Queue, State};
 use super::Checker;
-use crate::analysis::{Affine, Definitions, Sweep};
+use crate::analysis::{Affine, Definitions, Sweep, mentions};
 use crate::ir::{Expr, HostCode, HostStep, Loop, Storage, VariableId};
 use crate::report::Diagnostic;
 use crate::source::Span;
@@ -83,6 +83,8 @@ struct Tracer<'a> {
     calls: Vec<usize>,
     /// How many branches lie around the step.
     depth: usize,
+    /// One of those picks among the elements that a loop sweeps.
+    is_masked: bool,
     /// How many loops do, of which only some iterations are run.
     loops: usize,
     sweeps: Vec<Sweep>,
@@ -147,6 +149,7 @@ impl<'a> Tracer<'a> {
             sound_faults: 0,
             calls,
             depth,
+            is_masked: false,
             loops,
             sweeps,
             locals,
@@ -233,9 +236,12 @@ impl<'a> Tracer<'a> {
         if let Some(value) = condition.and_then(|condition| self.value(&state, condition).as_constant()) {
             return self.run(&arms[usize::from(value == 0)], state);
         }
+        let is_on_index = |condition: &Expr| self.sweeps.iter().any(|sweep| mentions(condition, sweep.index));
+        let is_masked = self.is_masked;
+        self.is_masked |= condition.map_or(!self.sweeps.is_empty(), is_on_index);
         self.depth += 1;
         let ends = arms.each_ref().map(|arm| self.run(arm, state.clone()));
-        self.depth -= 1;
+        (self.depth, self.is_masked) = (self.depth - 1, is_masked);
         match ends {
             [Some(one), Some(other)] => Some(one.join(other, Some((&state, self.depth)), || self.unknown())),
             // What follows is as conditional as the arm that goes on.

@@ -11,7 +11,7 @@ impl Tracer<'_> {
     pub(super) fn stale_on_host(&self, state: &State, part: &Part, (name, span): (&str, Span)) -> Option<Diagnostic> {
         self.notes(state).filter(|note| note.part.likely_meets(part)).find_map(|note| match note.kind {
             NoteKind::DeviceWrote { dropped_by, .. } => Some(self.not_fetched(state, note, dropped_by, (name, span))),
-            NoteKind::Overwritten { write } => Some(self.not_sent(note, write, (name, span))),
+            NoteKind::Overwritten { write } if !self.is_masked => Some(self.not_sent(note, write, (name, span))),
             NoteKind::Discarded(region) => {
                 let fault = lost_write::fault(self.checker, name, note.span, region);
                 Some(fault.with_label(span, "this reads the host's copy"))

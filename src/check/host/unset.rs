@@ -62,13 +62,7 @@ impl Tracer<'_> {
                 outer.is_whole || outer.covers(inner) || is_border
             };
             let is_copied = part.meets(&note.part) && part.extents.iter().zip(&note.part.extents).all(is_within);
-            // A branch may keep the host from those elements.
-            is_copied.then(|| Note {
-                kind: NoteKind::Overwritten { write },
-                part: note.part.clone(),
-                span,
-                trusted_depth: self.depth,
-            })
+            is_copied.then(|| Note { kind: NoteKind::Overwritten { write }, span, ..note.clone() })
         };
         self.notes(state).filter_map(spoilt).collect()
     }
