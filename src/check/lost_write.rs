@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Checker;
-use crate::analysis::Use;
+use crate::analysis::{Use, declared_in};
 use crate::ir::{Compute, DataAction, Expr, ExprKind, HostAction, Site, Stmt, VariableId};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Span;
@@ -31,8 +31,8 @@ pub fn own_writes<'a>(checker: Checker<'a>, site: &'a Site) -> Vec<(VariableId, 
         let is_scalar = variable.ty.is_arithmetic() && !variable.allocatable;
         is_scalar && checker.takes_by_value(site, *id) && !is_named_private(*id, compute, &site.body)
     };
-    let free = checker.facts.free_in(&site.body);
-    writes.unique_by(|(id, _)| *id).filter(|(id, _)| free.contains(id) && is_copy(id)).collect()
+    let declared = declared_in(&site.body);
+    writes.unique_by(|(id, _)| *id).filter(|(id, _)| !declared.contains(id) && is_copy(id)).collect()
 }
 
 pub fn fault(checker: Checker, name: &str, write: Span, region: Span) -> Diagnostic {

@@ -32,15 +32,20 @@ fn result(Located { id, severity, message, location, labels, help }: &Located) -
         Severity::Remark => "note",
     };
     let text = help.as_ref().map_or_else(|| message.clone(), |help| format!("{message}\nhelp: {help}"));
-    let related = |(index, Label { message, location }): (usize, &Label)| json!({ "id": index, "message": { "text": message }, "physicalLocation": physical(location) });
+    let related = |(index, Label { message, location }): (usize, &Label)| json!({ "id": index, "message": plain(message), "physicalLocation": physical(location) });
     json!({
         "ruleId": id,
         "ruleIndex": *id as usize,
         "level": level,
-        "message": { "text": text },
+        "message": plain(&text),
         "locations": location.iter().map(|location| json!({ "physicalLocation": physical(location) })).collect_vec(),
         "relatedLocations": labels.iter().enumerate().map(related).collect_vec(),
     })
+}
+
+/// A single brace would begin a placeholder.
+fn plain(text: &str) -> Value {
+    json!({ "text": text.replace('{', "{{").replace('}', "}}") })
 }
 
 fn physical(Location { file, line, column, end_line, end_column, source }: &Location) -> Value {

@@ -42,7 +42,7 @@ void conditions(int n, int on_device, double *a) {
   }
 #pragma acc parallel loop copy(a[0:n]) async if(n > 1000)
   for (int i = 0; i < n; i++) a[i] = i;
-  printf("%g\n", a[0]);  // error: pending-work
+  printf("%g\n", a[0]);  // warning: pending-work
 #pragma acc parallel loop copy(a[0:n]) async if(0)
   for (int i = 0; i < n; i++) a[i] = i;
   printf("%g\n", a[0]);

@@ -131,6 +131,17 @@ fn sarif_has_the_rule_the_level_and_both_places() {
 }
 
 #[test]
+fn sarif_doubles_braces_and_takes_a_diagnostic_with_no_place() {
+    let header = "static void f(void) {\n#pragma acc parallel\n{}\n}\n";
+    let project = Project::new(&[("{system}/f.h", header), ("a.c", "#include <f.h>\n")]);
+    let ran =
+        project.run_words(&["pragmalift", "check", "--format", "sarif", "a.c", "-fopenacc", "-isystem", "{system}"]);
+    let result = &serde_json::from_str::<Value>(&ran.stdout).unwrap()["runs"][0]["results"][0];
+    assert!(result["message"]["text"].as_str().unwrap().contains("{{system}}/f.h"), "{result}");
+    assert_eq!(result["locations"], Value::Array(Vec::new()));
+}
+
+#[test]
 fn a_comment_silences_one_id_but_not_a_refusal() {
     let ids = |source: String| found_in("a.c", source).into_iter().map(|(.., id)| id).collect::<Vec<_>>();
     assert_eq!(ids(FAULTY.replace("private(t)", "private(t) // pragmalift: allow(unset-private)")), ["stale-copy"]);

@@ -23,9 +23,7 @@ impl<'a> Tracer<'a> {
             [condition] if condition.as_constant().is_none() && !self.may_enter_twice(state, directive) => {
                 // Such notes may come from the paths on which it is false: host code in its place, or another clause.
                 let is_new = state.assumed.replace(condition.clone()).is_some_and(|earlier| earlier != *condition);
-                state
-                    .notes
-                    .retain(|note| note.trusted_depth == usize::MAX || !is_new && note.kind != NoteKind::HostWrote);
+                state.notes.retain(|note| note.is_sure() || !is_new && note.kind != NoteKind::HostWrote);
                 Acts::AsAssumed
             }
             _ => Acts::Perhaps,

@@ -23,6 +23,11 @@ impl Tracer<'_> {
         let transfers = self.pending(state).filter(|(note, work, _)| is_transfer(*work) && is_inside(&note.part));
         let (note, work, _) = transfers.max_by_key(|(_, work, _)| *work == Work::ToHost)?;
         let message = format!("`{name}` {ending} while a transfer of it may still be running");
-        Some(self.with_pending(Diagnostic::error(Rule::DanglingTransfer, end, message), note, work, "before this"))
+        Some(self.with_pending(
+            Diagnostic::fault(Rule::DanglingTransfer, note.is_sure(), end, message),
+            note,
+            work,
+            "before this",
+        ))
     }
 }

@@ -246,7 +246,7 @@ impl<'a> Tracer<'a> {
             [Some(one), Some(other)] => Some(one.join(other, Some((&state, self.depth)), || self.unknown())),
             // What follows is as conditional as the arm that goes on.
             [one, other] => one.or(other).map(|mut state| {
-                state.notes.retain(|note| note.trusted_depth == usize::MAX);
+                state.notes.retain(|note| note.is_sure());
                 state
             }),
         }

@@ -61,7 +61,7 @@ impl Tracer<'_> {
         let (note, work, _) = self.pending(state).find(|(note, work, _)| conflicts(*work) && note.part.meets(part))?;
         let (name, verb) = (used.0, if writes { "writes" } else { "reads" });
         let message = format!("the host {verb} `{name}` while a transfer of it may still be running");
-        let fault = Diagnostic::error(Rule::PendingWork, used.1, message);
+        let fault = Diagnostic::fault(Rule::PendingWork, note.is_sure(), used.1, message);
         Some(self.with_pending(fault, note, work, "before this statement"))
     }
 

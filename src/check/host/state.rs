@@ -139,6 +139,11 @@ impl Note {
         self.is_unset() || self.kind == NoteKind::HostWrote
     }
 
+    /// Whether it holds on every path to here.
+    pub fn is_sure(&self) -> bool {
+        self.trusted_depth == usize::MAX
+    }
+
     pub fn distrust(&mut self, depth: usize) {
         self.trusted_depth = self.trusted_depth.min(depth);
     }

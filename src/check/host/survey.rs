@@ -177,7 +177,7 @@ impl<'a> Tracer<'a> {
                 _ => return None,
             };
             let piece = self.exported(&note.part, ports, 1)?;
-            Some(Legacy { piece, kind, is_sure: note.trusted_depth == usize::MAX })
+            Some(Legacy { piece, kind, is_sure: note.is_sure() })
         };
         end.notes.iter().filter(|note| !is_seed(note) && is_wanted(&note.part)).filter_map(legacy).collect()
     }

@@ -92,7 +92,7 @@ impl<'a> Values<'a> {
 
     /// An integer that takes few values for many data: a real number rounded, a remainder, or a byte.
     fn bin(&mut self, expr: &Expr) -> Option<Number> {
-        let is_real = |operand: &Expr| matches!(operand.ty.plain(), Type::Float { .. });
+        let is_real = |operand: &Expr| matches!(operand.ty.plain(), Type::Float { .. }) && reads_data(operand);
         let is_bin = match (&expr.kind, expr.ty.plain()) {
             (_, Type::Float { .. }) => false,
             (ExprKind::Binary(BinaryOp::Remainder, left, _), _) => reads_data(left),
