@@ -84,8 +84,12 @@ impl<'a> Checker<'a> {
 
     /// One of two wordings, for the model of the directive at `span`.
     pub fn by_model<T>(self, span: Span, openacc: T, openmp: T) -> T {
-        let site = self.facts.unit.sites.iter().find(|site| site.quote.span == span);
-        let words = site.map(|site| site.quote.text.to_lowercase()).unwrap_or_default();
-        if words.contains("omp") && words.contains("target") { openmp } else { openacc }
+        if self.is_openmp(span) == Some(true) { openmp } else { openacc }
+    }
+
+    /// `None` where no directive stands at `span`.
+    pub fn is_openmp(self, span: Span) -> Option<bool> {
+        let words = self.facts.unit.sites.iter().find(|site| site.quote.span == span)?.quote.text.to_lowercase();
+        Some(words.contains("omp") && words.contains("target"))
     }
 }

@@ -25,6 +25,7 @@ pub struct Survey {
 
 pub(super) struct Callee {
     pub has_directives: bool,
+    pub is_openmp: bool,
     /// It uses no data but its subjects.
     pub is_closed: bool,
     pub may_wait: bool,
@@ -68,8 +69,16 @@ pub(super) struct Subject {
     pub enters: bool,
     /// The procedure takes it to be there already.
     pub needs: bool,
-    /// It gets a name that the caller cannot follow.
-    pub escapes: bool,
+    pub secrecy: Secrecy,
+}
+
+/// Who else can reach an argument after the call.
+pub(super) enum Secrecy {
+    Kept,
+    /// It has been given to a procedure that is not followed.
+    Told,
+    /// It has got a name that is not followed.
+    Lost,
 }
 
 pub(super) struct Legacy {

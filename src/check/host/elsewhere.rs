@@ -1,7 +1,9 @@
 //! A call of a procedure that another file's survey describes.
 
+use std::collections::HashSet;
+
 use super::Tracer;
-use super::callees::{Callee, Piece, Port, Subject};
+use super::callees::{Callee, Legacy, Piece, Port, Secrecy, Subject};
 use super::part::{Object, Part};
 use super::pending_work;
 use super::state::{Binding, Note, NoteKind, Queue, State};
@@ -14,6 +16,59 @@ struct Call<'c> {
     span: Span,
 }
 
+/// The callee's subjects as the caller knows them.
+struct Subjects<'c> {
+    all: Vec<(&'c Subject, Part)>,
+    /// `None` for a closed callee. What any other calls in turn may do anything with data that is not hidden.
+    hidden: Option<HashSet<Object>>,
+}
+
+impl Subjects<'_> {
+    fn is_followed(&self, part: &Part) -> bool {
+        self.hidden.as_ref().is_none_or(|hidden| hidden.contains(&part.object))
+    }
+
+    fn is_named(&self, part: &Part) -> bool {
+        self.all.iter().any(|(_, own)| own.is_related(part))
+    }
+
+    /// The nearest around the part, where it tells all that happens to it.
+    fn around(&self, part: &Part) -> Option<&Subject> {
+        let around = self.all.iter().filter(|(_, own)| own.includes(part) && self.is_followed(part));
+        around.max_by_key(|(_, own)| own.members.len()).map(|(subject, _)| *subject)
+    }
+
+    /// Leaves of the state what the call does.
+    fn apply(&self, state: &mut State, span: Span) {
+        let stays = |(subject, part): &&(&Subject, Part)| {
+            subject.enters || subject.keeps && (subject.needs || state.own_hold(part).is_some())
+        };
+        let held: Vec<_> = self.all.iter().filter(stays).collect();
+        let is_spared = |note: &&Note| {
+            self.around(&note.part).is_some_and(|subject| match note.kind {
+                NoteKind::DeviceWrote { .. } | NoteKind::Overwritten { .. } => subject.spares_device,
+                NoteKind::Pending(..) => subject.keeps,
+                _ => subject.spares_host,
+            })
+        };
+        let spared: Vec<Note> = state.notes.iter().filter(is_spared).cloned().collect();
+        let is_in_place = |part: &Part| self.around(part).is_some_and(|subject| subject.keeps && !subject.enters);
+        state.notes.retain(|note| !self.is_named(&note.part));
+        state.forget(|part| !self.is_followed(part) || self.is_named(part) && !is_in_place(part));
+        state.notes.extend(spared);
+        for (subject, part) in held {
+            state.add_hold(part.clone(), span, Mapping { present: subject.needs, ..Mapping::default() });
+        }
+        for (subject, part) in &self.all {
+            match subject.secrecy {
+                Secrecy::Kept => {}
+                Secrecy::Told => _ = state.hidden.remove(&part.object),
+                Secrecy::Lost => state.lose(part.clone()),
+            }
+        }
+    }
+}
+
 impl<'a> Tracer<'a> {
     pub(super) fn call_elsewhere<'c>(
         &mut self,
@@ -24,63 +79,40 @@ impl<'a> Tracer<'a> {
     ) -> State<'a> {
         let call = &Call { arguments, span };
         let subject = |subject: &'c Subject| Some((subject, self.imported(&mut state, call, &subject.piece)?));
-        let subjects: Vec<(&Subject, Part)> = callee.subjects.iter().filter_map(subject).collect();
-        // What the callee calls in turn may do anything with data that it can name.
-        let hidden = state.hidden.clone();
-        let is_followed = |part: &Part| callee.is_closed || hidden.contains(&part.object);
-        let subject_of = |part: &Part| {
-            let around = subjects.iter().filter(|(_, own)| own.includes(part));
-            around.max_by_key(|(_, own)| own.members.len()).map(|(subject, _)| *subject)
-        };
+        let all = callee.subjects.iter().filter_map(subject).collect();
+        let subjects = Subjects { all, hidden: (!callee.is_closed).then(|| state.hidden.clone()) };
+        self.calls_openmp |= callee.is_openmp;
         if callee.may_wait {
             pending_work::end(&mut state, |_| true);
         }
         for (pieces, by_host) in [(&callee.host_reads, true), (&callee.device_reads, false)] {
             for piece in pieces {
-                let Some(part) = self.imported(&mut state, call, piece).filter(is_followed) else { continue };
-                if by_host || self.is_held(&state, &part) || subject_of(&part).is_some_and(|subject| subject.needs) {
+                let Some(part) = self.imported(&mut state, call, piece) else { continue };
+                if subjects.around(&part).is_some_and(|it| by_host || it.needs || self.is_held(&state, &part)) {
                     self.read_elsewhere(&mut state, call, piece, &part, by_host);
                 }
             }
         }
-
         let mut notes = Vec::new();
         for (legacies, is_held) in [(&callee.on_held, true), (&callee.on_other, false)] {
-            for legacy in legacies {
-                let Some(part) = self.imported(&mut state, call, &legacy.piece) else { continue };
-                let is_exact = is_followed(&part) || !matches!(legacy.piece.port, Port::Argument { .. });
+            for Legacy { piece, kind, is_sure } in legacies {
+                let Some(part) = self.imported(&mut state, call, piece) else { continue };
+                // The survey took an argument for hidden.
+                let is_exact = subjects.is_followed(&part) || !matches!(piece.port, Port::Argument { .. });
                 if self.is_held(&state, &part) == is_held && is_exact {
-                    notes.push((self.imported_kind(&state, call, &legacy.kind), part, legacy.is_sure));
+                    let (kind, part) = (self.imported_kind(&state, call, kind), self.widened(&state, part));
+                    notes.push(Note {
+                        kind,
+                        part,
+                        span,
+                        trusted_depth: if *is_sure { usize::MAX } else { self.depth },
+                    });
                 }
             }
         }
-        let stays = |(subject, part): &&(&Subject, Part)| {
-            subject.enters || subject.keeps && (subject.needs || state.own_hold(part).is_some())
-        };
-        let held: Vec<_> = subjects.iter().filter(stays).collect();
-        let is_named = |part: &Part| subjects.iter().any(|(_, own)| own.is_related(part));
-        let is_spared = |note: &&Note| {
-            subject_of(&note.part).filter(|_| is_followed(&note.part)).is_some_and(|subject| match note.kind {
-                NoteKind::DeviceWrote { .. } | NoteKind::Overwritten { .. } => subject.spares_device,
-                NoteKind::Pending(..) => subject.keeps,
-                _ => subject.spares_host,
-            })
-        };
-        let spared: Vec<Note> = state.notes.iter().filter(is_spared).cloned().collect();
-        let is_untouched = |part: &Part| subject_of(part).is_some_and(|it| it.keeps && !it.enters && is_followed(part));
-        state.notes.retain(|note| !is_named(&note.part));
-        state.forget(|part| !is_followed(part) || is_named(part) && !is_untouched(part));
-        state.notes.extend(spared);
+        subjects.apply(&mut state, span);
         self.blur_reached(&mut state, arguments);
-
-        for (subject, part) in held {
-            state.add_hold(part.clone(), span, Mapping { present: subject.needs, ..Mapping::default() });
-        }
-        subjects.iter().filter(|(subject, _)| subject.escapes).for_each(|(_, part)| state.lose(part.clone()));
-        for (kind, part, is_sure) in notes {
-            let trusted_depth = if is_sure { usize::MAX } else { self.depth };
-            state.add(Note { kind, part: self.widened(&state, part), span, trusted_depth });
-        }
+        notes.into_iter().for_each(|note| state.add(note));
         state
     }
 

@@ -1,6 +1,6 @@
 //! Follows data between the host and the device through the outline of each procedure.
 //!
-//! Calls within the file are followed, a loop that holds a directive runs twice, and any other loop sweeps its
+//! Calls are followed, into other files by their surveys, a loop that holds a directive runs twice, and any other loop sweeps its
 //! subscripts at once. A note that either arm of a branch clears is dropped, and a call that cannot be followed drops
 //! all that the callee could change, so what is left holds on a path that the program can take.
 
@@ -11,6 +11,7 @@ mod conditions;
 mod dangling_transfer;
 mod directives;
 mod elsewhere;
+mod flow;
 mod join;
 mod memory;
 mod names;
@@ -28,11 +29,12 @@ mod unset;
 use std::collections::HashMap;
 
 pub use self::callees::{Callees, Survey};
+use self::flow::Exit;
 use self::part::{Object, Part};
 use self::state::{Note, Queue, State};
 use super::Checker;
-use crate::analysis::{Affine, Definitions, Sweep, mentions};
-use crate::ir::{Expr, HostCode, HostStep, Loop, Storage, VariableId};
+use crate::analysis::Sweep;
+use crate::ir::{HostCode, HostStep, Storage, VariableId};
 use crate::report::Diagnostic;
 use crate::source::Span;
 
@@ -41,14 +43,6 @@ const FUEL: usize = 5_000;
 const DEEPEST_CALL: usize = 8;
 /// How many steps and device accesses of one file an ordinary compile follows.
 const QUICK_EFFORT: usize = 1_000;
-
-/// A path that has left its block.
-struct Exit<'a> {
-    state: State<'a>,
-    /// How many blocks it has still to leave.
-    blocks: usize,
-    span: Span,
-}
 
 struct Tracer<'a> {
     checker: Checker<'a>,
@@ -71,6 +65,8 @@ struct Tracer<'a> {
     probe: Option<survey::Probe>,
     /// It tells which model the advice should speak of.
     latest_directive: Span,
+    /// The same for the directives of other files.
+    calls_openmp: bool,
     /// The program may have chosen a queue for a bare `async`.
     may_have_default: bool,
     serials: usize,
@@ -142,6 +138,7 @@ impl<'a> Tracer<'a> {
             faults,
             probe,
             latest_directive,
+            calls_openmp: false,
             may_have_default,
             serials,
             steps,
@@ -168,6 +165,10 @@ impl<'a> Tracer<'a> {
             _ => matches!(step, HostStep::Directive(..)),
         };
         steps.iter().any(|step| step.any(&is_one))
+    }
+
+    fn by_model<T>(&self, span: Span, openacc: T, openmp: T) -> T {
+        if self.checker.is_openmp(span).unwrap_or(self.calls_openmp) { openmp } else { openacc }
     }
 
     fn start(&mut self, procedure: usize, state: State<'a>) -> Option<State<'a>> {
@@ -221,93 +222,5 @@ impl<'a> Tracer<'a> {
     fn notes<'s>(&self, state: &'s State) -> impl Iterator<Item = &'s Note> + use<'s> {
         let depth = self.depth;
         state.notes.iter().filter(move |note| depth <= note.trusted_depth)
-    }
-
-    fn join(&mut self, states: impl IntoIterator<Item = State<'a>>) -> Option<State<'a>> {
-        states.into_iter().reduce(|one, other| one.join(other, None, || self.unknown()))
-    }
-
-    fn choose(
-        &mut self,
-        state: State<'a>,
-        condition: Option<&Expr>,
-        arms: &'a [Vec<HostStep>; 2],
-    ) -> Option<State<'a>> {
-        if let Some(value) = condition.and_then(|condition| self.value(&state, condition).as_constant()) {
-            return self.run(&arms[usize::from(value == 0)], state);
-        }
-        let is_on_index = |condition: &Expr| self.sweeps.iter().any(|sweep| mentions(condition, sweep.index));
-        let is_masked = self.is_masked;
-        self.is_masked |= condition.map_or(!self.sweeps.is_empty(), is_on_index);
-        self.depth += 1;
-        let ends = arms.each_ref().map(|arm| self.run(arm, state.clone()));
-        (self.depth, self.is_masked) = (self.depth - 1, is_masked);
-        match ends {
-            [Some(one), Some(other)] => Some(one.join(other, Some((&state, self.depth)), || self.unknown())),
-            // What follows is as conditional as the arm that goes on.
-            [one, other] => one.or(other).map(|mut state| {
-                state.notes.retain(|note| note.is_sure());
-                state
-            }),
-        }
-    }
-
-    fn repeat(&mut self, mut state: State<'a>, counted: Option<&Loop>, body: &'a [HostStep]) -> Option<State<'a>> {
-        let before = state.clone();
-        let counted = counted.map(|counted| {
-            let [first, limit, step] = counted.bounds().map(|bound| self.value(&state, bound).to_expr());
-            Loop { first, limit, step, ..counted.clone() }
-        });
-        let sweep = counted.as_ref().map(|counted| Sweep::of(counted, &Definitions::new()));
-        let length = sweep
-            .as_ref()
-            .and_then(|sweep| sweep.bounds.as_ref())
-            .and_then(|(low, high)| high.minus(low).as_constant());
-        if length.is_some_and(|length| length < 0) {
-            return Some(state);
-        }
-        let is_stepped = self.holds_directive(body);
-        let (outer, mut rebound) = (self.sweeps.len(), Vec::new());
-        self.sweeps.extend(sweep.filter(|_| !is_stepped));
-        self.loops += 1;
-        // A branch may keep the first iterations from data that they have yet to fill.
-        state.notes.iter_mut().filter(|note| note.is_unset()).for_each(|note| note.distrust(self.depth));
-        let passes = if is_stepped && length != Some(0) && self.steps < FUEL { 2 } else { 1 };
-        let end = (0..passes).try_fold((), |(), pass| {
-            if let Some(Loop { index, first, step, .. }) = &counted {
-                let [first, step] = [first, step].map(|value| Affine::of(value, &Definitions::new()));
-                let value = if is_stepped { first.plus(&step.scaled(pass)) } else { Affine::variable(*index) };
-                state.values.insert(self.binding(&state, *index).part.object, value);
-            }
-            if pass > 0 {
-                // A branch may tell the first iteration from the others.
-                state.notes.iter_mut().filter(|note| !before.has_like(note)).for_each(|note| note.distrust(self.depth));
-            }
-            state = self.run(body, std::mem::take(&mut state))?;
-            rebound.extend(state.rebound_since(&before));
-            Some(())
-        });
-        self.loops -= 1;
-        self.sweeps.truncate(outer);
-        // A loop that nothing comes to the end of may yet not start.
-        let mut state = if end.is_some() { state } else { self.after_anything(before.clone()) };
-        state.blur_values(&before, || self.unknown());
-        state.confuse(rebound);
-        Some(state)
-    }
-
-    fn block(&mut self, state: State<'a>, body: &'a [HostStep], end: Span) -> Option<State<'a>> {
-        let (locals, exits) = (self.locals.len(), self.exits.len());
-        let last = self.run(body, state).map(|state| Exit { state, blocks: 1, span: end });
-        let locals = self.locals.split_off(locals);
-        let mut arrivals = Vec::new();
-        for mut exit in last.into_iter().chain(self.exits.split_off(exits)) {
-            locals.iter().for_each(|local| self.end_local(&mut exit.state, *local, exit.span));
-            match exit.blocks {
-                1 => arrivals.push(exit.state),
-                blocks => self.exits.push(Exit { blocks: blocks - 1, ..exit }),
-            }
-        }
-        self.join(arrivals)
     }
 }

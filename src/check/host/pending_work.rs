@@ -89,7 +89,7 @@ impl Tracer<'_> {
     }
 
     pub(super) fn with_pending(&self, fault: Diagnostic, note: &Note, work: Work, when: &str) -> Diagnostic {
-        let wait = self.checker.by_model(note.span, "a `wait` for its queue", "a `taskwait`");
+        let wait = self.by_model(note.span, "a `wait` for its queue", "a `taskwait`");
         let label = format!("this {}, and nothing waits for it", work.describe());
         fault.with_label(note.span, label).with_help(format!("put {wait} {when}"))
     }

@@ -28,11 +28,8 @@ impl Tracer<'_> {
             format!("the host reads `{name}`, which a transfer has overwritten with {what}"),
         );
         let fault = fault.with_label(note.span, "this copies it to the host");
-        let [update, clause] = self.checker.by_model(
-            self.latest_directive,
-            ["update device", "copy"],
-            ["target update to", "map(tofrom:)"],
-        );
+        let [update, clause] =
+            self.by_model(self.latest_directive, ["update device", "copy"], ["target update to", "map(tofrom:)"]);
         match write {
             Some(write) => fault
                 .with_label(write, "only the host's copy had this write")
@@ -55,13 +52,13 @@ impl Tracer<'_> {
             Diagnostic::warning(Rule::StaleCopy, span, message).with_label(note.span, "the device writes it here");
         match (dropped_by, state.hold_on(&note.part).filter(|hold| hold.reference.is_some())) {
             (Some(directive), _) => {
-                let clause = self.checker.by_model(directive, "`copy` or `copyout`", "`map(tofrom:)` or `map(from:)`");
+                let clause = self.by_model(directive, "`copy` or `copyout`", "`map(tofrom:)` or `map(from:)`");
                 fault
                     .with_label(directive, "this does not copy it back")
                     .with_help(format!("name it in {clause} there"))
             }
             (None, hold) => {
-                let update = self.checker.by_model(self.latest_directive, "update self", "target update from");
+                let update = self.by_model(self.latest_directive, "update self", "target update from");
                 let fault = fault.with_help(format!("put `{update}` of it before this statement"));
                 hold.into_iter()
                     .fold(fault, |fault, hold| fault.with_label(hold.directive, "this keeps it on the device"))
@@ -87,7 +84,7 @@ impl Tracer<'_> {
         let mut notes = self.notes(state).filter(|note| note.part.likely_meets(part));
         notes.find_map(|note| match note.kind {
             NoteKind::HostWrote => {
-                let update = self.checker.by_model(self.latest_directive, "update device", "target update to");
+                let update = self.by_model(self.latest_directive, "update device", "target update to");
                 let message = format!("the device reads `{name}`, but only the host's copy has its latest values");
                 let fault = Diagnostic::warning(Rule::StaleCopy, span, message);
                 Some(
@@ -97,7 +94,7 @@ impl Tracer<'_> {
                 )
             }
             NoteKind::Unset { is_border } if !(is_optional || is_border && is_guarded) => {
-                let clause = self.checker.by_model(note.span, "`copyin` or `copy`", "`map(to:)` or `map(tofrom:)`");
+                let clause = self.by_model(note.span, "`copyin` or `copy`", "`map(to:)` or `map(tofrom:)`");
                 let place = if is_border { " at its border" } else { "" };
                 let message = format!("the device reads `{name}`, whose device copy has been given no values{place}");
                 let fault = Diagnostic::warning(Rule::StaleCopy, span, message);

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::Tracer;
-use super::callees::{Callee, Legacy, Piece, Port, Subject, Survey};
+use super::callees::{Callee, Legacy, Piece, Port, Secrecy, Subject, Survey};
 use super::part::{Extent, Object, Part};
 use super::state::{Note, NoteKind, Queue, State, Work};
 use crate::analysis::{Affine, Definitions};
@@ -87,6 +87,7 @@ impl<'a> Tracer<'a> {
         let is_in_order = |note: &Note| matches!(&note.kind, NoteKind::Pending(_, queues) if queues.len() == 2);
         let mut callee = Callee {
             has_directives: self.has_directives[index],
+            is_openmp: self.by_model(self.latest_directive, false, true),
             is_closed: is_left(|note| !note.is_pending()),
             may_wait: !is_left(is_in_order),
             subjects: Vec::new(),
@@ -149,7 +150,11 @@ impl<'a> Tracer<'a> {
             let is_own = |note: &Note| is_seed(note) && note.part == *part && is_device_write(note) == on_device;
             last == *part && held.notes.iter().any(is_own)
         };
-        let is_argument = matches!(piece.port, Port::Argument { .. });
+        let secrecy = match piece.port {
+            Port::Argument { .. } if plain.is_lost(part) => Secrecy::Lost,
+            Port::Argument { .. } if !plain.hidden.contains(&part.object) => Secrecy::Told,
+            _ => Secrecy::Kept,
+        };
         Some(Subject {
             spares_host: is_spared(false),
             spares_device: is_spared(true),
@@ -157,7 +162,7 @@ impl<'a> Tracer<'a> {
             enters: plain.own_hold(&last).is_some(),
             needs: self.is_declared_on_device(part)
                 || plain.own_hold(part).is_some_and(|hold| hold.reference.is_none() && hold.mapping.present),
-            escapes: is_argument && (plain.is_lost(part) || !plain.hidden.contains(&part.object)),
+            secrecy,
             piece,
         })
     }
