@@ -51,11 +51,11 @@ impl<'a> Checker<'a> {
     }
 
     /// Whether the variable would be firstprivate in a region with no clause, if it is a scalar.
-    pub fn takes_by_value(self, site: &'a Site, id: VariableId) -> bool {
-        let HostAction::Compute(compute) = &site.directive.action else { return false };
-        let is_member = self.facts.unit.variables[id].storage == Storage::Member;
+    pub fn takes_by_value(self, around: &Environment, id: VariableId) -> bool {
+        let (compute, variable) = (around.compute, &self.facts.unit.variables[id]);
+        let is_member = variable.storage == Storage::Member;
         let is_rule = compute.implicit.scalar == ImplicitRule::Firstprivate;
-        is_rule && compute.form != Form::Kernels && !is_member && !self.is_listed(site, id)
+        is_rule && compute.form != Form::Kernels && !is_member && !around.names(id, variable)
     }
 
     pub fn name(self, variable: VariableId) -> &'a str {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::Checker;
-use crate::analysis::{Use, declared_in};
-use crate::ir::{Compute, DataAction, Expr, ExprKind, HostAction, Site, Stmt, VariableId};
+use crate::analysis::{Use, Variables, declared_in};
+use crate::ir::{Compute, Construct, DataAction, Expr, ExprKind, HostAction, Privates, Site, Stmt, VariableId};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Span;
 
@@ -22,14 +22,15 @@ pub fn check(checker: Checker) -> Vec<Diagnostic> {
 
 /// The writes of a region to the scalars that it has copies of only for lack of a clause.
 pub fn own_writes<'a>(checker: Checker<'a>, site: &'a Site) -> Vec<(VariableId, Span)> {
-    let HostAction::Compute(compute) = &site.directive.action else { return Vec::new() };
+    let Some(around) = checker.environment(site) else { return Vec::new() };
+    let named = named_private(around.compute, &site.body);
     let accesses = checker.facts.accesses(&site.body);
     let writes = accesses.iter().filter(|access| matches!(access.usage, Use::Write | Use::Update));
     let writes = writes.filter_map(|access| Some((access.whole()?, access.place?.span)));
     let is_copy = |id: &VariableId| {
         let variable = &checker.facts.unit.variables[*id];
         let is_scalar = variable.ty.is_arithmetic() && !variable.allocatable;
-        is_scalar && checker.takes_by_value(site, *id) && !is_named_private(*id, compute, &site.body)
+        is_scalar && !named.contains(id) && checker.takes_by_value(&around, *id)
     };
     let declared = declared_in(&site.body);
     writes.unique_by(|(id, _)| *id).filter(|(id, _)| !declared.contains(id) && is_copy(id)).collect()
@@ -42,10 +43,10 @@ pub fn fault(checker: Checker, name: &str, write: Span, region: Span) -> Diagnos
         .with_help(format!("add `{clause}({name})` to the region"))
 }
 
-fn is_named_private(id: VariableId, compute: &Compute, body: &[Stmt]) -> bool {
-    let lists =
-        |stmt: &Stmt| stmt.construct().and_then(|construct| construct.privates()).is_some_and(|it| it.lists(id));
-    compute.privates.lists(id) || body.iter().any(|stmt| stmt.any(&lists))
+fn named_private(compute: &Compute, body: &[Stmt]) -> Variables {
+    let mut lists = vec![&compute.privates];
+    body.iter().for_each(|stmt| stmt.walk(&mut |inner| lists.extend(inner.construct().and_then(Construct::privates))));
+    lists.into_iter().flat_map(Privates::listed).collect()
 }
 
 /// Whether an item of a list is the variable, or may be: `first ? a : b`.

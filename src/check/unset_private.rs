@@ -1,9 +1,11 @@
 //! `unset-private`: a private copy starts with no value, and is read before it gets one.
 
+use itertools::Itertools;
+
 use super::Checker;
 use super::route::Route;
 use super::sample::{Certainty, Event, Number, Sampler};
-use crate::analysis::{Access, Reach, Use};
+use crate::analysis::{Access, Reach, Usage, Use};
 use crate::ir::{Expr, Privates, Quote, Reference, Stmt, StmtKind, Type, VariableId};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Language;
@@ -35,8 +37,9 @@ fn check_construct<'a>(checker: Checker<'a>, privates: &Privates, quote: &Quote,
     }
     let wanted = unset.iter().map(|(id, _)| *id).collect();
     let events = Sampler::new(checker.facts, body, wanted, checker.is_thorough).run(body);
+    let (events, usage) = (events.iter().into_group_map_by(|event| event.root), checker.facts.usage(body));
     let fault = |(id, reference): (VariableId, &Reference)| {
-        let (read, is_certain) = unset_read(checker, id, reference, &events, body)?;
+        let (read, is_certain) = unset_read(id, reference, events.get(&id)?, &usage)?;
         let (name, is_certain) = (checker.name(id), is_certain && starts_unset(checker, id) == Some(true));
         let verb = if is_certain { "is" } else { "may be" };
         let message = format!("the private `{name}` {verb} read before it is set");
@@ -94,21 +97,19 @@ fn misses(setting: &Access, event: &Event) -> bool {
 
 /// The read, and whether nothing at all can have set the copy before it.
 fn unset_read<'e, 'a>(
-    checker: Checker,
     id: VariableId,
     reference: &Reference,
-    events: &'e [Event<'a>],
-    body: &[Stmt],
+    events: &[&'e Event<'a>],
+    usage: &Usage,
 ) -> Option<(&'e Event<'a>, bool)> {
     // A section of a pointer copies what it points to.
     let is_target = !reference.section.is_empty() && reference.base.expr.ty.is_pointer();
     let is_copy = |reach: Reach| (reach == Reach::Own) != is_target;
     let is_setting = |usage: Use| usage.may_change() && usage != Use::Update;
-    let accesses = checker.facts.accesses(body);
-    let mine = accesses.iter().filter(|access| access.root == Some(id) && is_copy(access.reach));
+    let mine = usage.of(id).filter(|access| is_copy(access.reach));
     let settings: Vec<_> = mine.filter(|access| is_setting(access.usage)).collect();
-    let is_mine = |event: &&Event| event.root == id && (event.is_indirect() || is_copy(event.access.reach));
-    let mut events = events.iter().filter(is_mine).filter(|event| !event.is_of_copy());
+    let is_mine = |event: &&Event| event.is_indirect() || is_copy(event.access.reach);
+    let mut events = events.iter().copied().filter(is_mine).filter(|event| !event.is_of_copy());
     let is_read = |event: &Event| event.is_exact() && !is_setting(event.access.usage);
     let is_sure = |event: &Event| event.around.certainty == Certainty::Sure;
     let is_never_set = |event: &&Event| is_read(event) && settings.iter().all(|setting| misses(setting, event));

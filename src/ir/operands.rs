@@ -47,9 +47,13 @@ impl Privates {
 
     /// Whether any of the lists names the variable.
     pub fn lists(&self, variable: VariableId) -> bool {
+        self.listed().any(|listed| listed == variable)
+    }
+
+    pub fn listed(&self) -> impl Iterator<Item = VariableId> {
         let plain = [&self.private, &self.firstprivate, &self.lastprivate, &self.shared].into_iter().flatten();
-        let mut references = plain.chain(self.linear.iter().map(|(reference, _)| reference));
-        references.any(|reference| reference.variable() == Some(variable)) || self.reduces(variable)
+        let references = plain.chain(self.linear.iter().map(|(reference, _)| reference));
+        references.filter_map(Reference::variable).chain(self.reduced())
     }
 
     pub fn reduces(&self, variable: VariableId) -> bool {

@@ -12,8 +12,8 @@ use itertools::Itertools;
 use self::loops::{ParallelLoop, Scope};
 use super::Checker;
 use super::sample::{Certainty, Event, Sampler, Turn, routines_reached};
-use crate::analysis::{Access, Reach, Use, Variables, accumulation, declared_in};
-use crate::ir::{Site, Stmt, Storage, VariableId};
+use crate::analysis::{Access, Environment, Reach, Usage, Use, Variables, accumulation, declared_in};
+use crate::ir::{Stmt, Storage, VariableId};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Span;
 
@@ -28,11 +28,19 @@ struct Visit<'e, 'a> {
     events: Vec<&'e Event<'a>>,
 }
 
+/// The compute construct around a loop.
+struct Region<'a> {
+    environment: Environment<'a>,
+    usage: Usage<'a>,
+}
+
 /// One element, and the iterations that come to it.
 struct Meeting<'e, 'a> {
     checker: Checker<'a>,
     parallel: &'e ParallelLoop<'a>,
-    site: Option<&'a Site>,
+    region: Option<&'e Region<'a>>,
+    /// That of the loop.
+    usage: &'e Usage<'a>,
     root: VariableId,
     visits: Vec<Visit<'e, 'a>>,
     /// Every sampled iteration comes to it.
@@ -58,12 +66,15 @@ pub fn check(checker: Checker) -> Races {
     });
     let mut races = Races::default();
     for (site, scope, body) in regions.chain(routines) {
+        let region = site
+            .and_then(|site| checker.environment(site))
+            .map(|environment| Region { environment, usage: facts.usage(body) });
         let mut loops = Vec::new();
         scope.loops(facts, body, &mut loops);
         for parallel in &loops {
             let mut told = Variables::new();
             for is_deep in [false].into_iter().chain(checker.is_thorough.then_some(true)) {
-                races.add(checker, parallel, site, is_deep, &mut told);
+                races.add(checker, parallel, region.as_ref(), is_deep, &mut told);
             }
         }
     }
@@ -76,7 +87,7 @@ impl Races {
         &mut self,
         checker: Checker<'a>,
         parallel: &ParallelLoop<'a>,
-        site: Option<&'a Site>,
+        region: Option<&Region<'a>>,
         is_deep: bool,
         told: &mut Variables,
     ) {
@@ -93,9 +104,18 @@ impl Races {
                 visits.last_mut().into_iter().for_each(|visit| visit.events.push(event));
             }
         }
+        let usage = &checker.facts.usage(std::slice::from_ref(parallel.stmt));
         for ((root, ..), visits) in elements.into_iter().filter(|(_, visits)| visits.len() > 1) {
-            let meeting =
-                Meeting { checker, parallel, site, root, is_deep, is_common: visits.len() == runs.len(), visits };
+            let meeting = Meeting {
+                checker,
+                parallel,
+                region,
+                usage,
+                root,
+                is_deep,
+                is_common: visits.len() == runs.len(),
+                visits,
+            };
             let rules = [missing_reduction::check, dependence::check, shared_write::check];
             let mut rules = rules.iter().filter(|_| !told.contains(&root) && !meeting.is_excused());
             let Some(fault) = rules.find_map(|rule| rule(&meeting)) else { continue };
@@ -204,10 +224,7 @@ impl<'e, 'a> Meeting<'e, 'a> {
     }
 
     fn is_used_outside(&self) -> bool {
-        let count = |stmts: &[Stmt]| {
-            self.checker.facts.accesses(stmts).iter().filter(|access| access.root == Some(self.root)).count()
-        };
-        self.site.is_some_and(|site| count(&site.body) > count(std::slice::from_ref(self.parallel.stmt)))
+        self.region.is_some_and(|region| region.usage.of(self.root).len() > self.usage.of(self.root).len())
     }
 
     /// Whether each iteration gets a copy of the scalar with no clause. A routine uses the one that it names itself.
@@ -218,12 +235,14 @@ impl<'e, 'a> Meeting<'e, 'a> {
 
     /// Whether a data clause in sight, or a `declare`, names the variable.
     fn is_listed(&self) -> bool {
-        self.site.is_some_and(|site| self.checker.is_listed(site, self.root))
+        let variable = &self.checker.facts.unit.variables[self.root];
+        self.region.is_some_and(|region| region.environment.names(self.root, variable))
     }
 
     /// Whether it is a scalar that the region takes as firstprivate.
     fn comes_by_value(&self) -> bool {
-        self.is_scalar() && self.site.is_some_and(|site| self.checker.takes_by_value(site, self.root))
+        self.is_scalar()
+            && self.region.is_some_and(|region| self.checker.takes_by_value(&region.environment, self.root))
     }
 
     /// Two events of different iterations that one run makes, and whether every run does.
