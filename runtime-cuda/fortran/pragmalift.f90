@@ -211,6 +211,11 @@ module pragmalift
       type(pl_array) :: view
     end subroutine
 
+    subroutine pl_keep_together(view)
+      import
+      type(pl_array) :: view
+    end subroutine
+
     subroutine pl_preserve(view)
       import
       type(pl_array) :: view

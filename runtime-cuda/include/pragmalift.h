@@ -90,6 +90,10 @@ void pl_enter(int flags, const char *name, const volatile void *base, const vola
 void pl_exit(int flags, const char *name, const volatile void *first, size_t bytes);
 void pl_update(int flags, const char *name, const volatile void *first, size_t bytes);
 
+/* Members of this object that the construct goes on to put on the device keep their places in it, as do any that come
+ * later. While only some are present, a clause or the implicit rule on the object acts on its parts. */
+void pl_keep_together(const volatile void *first, size_t bytes);
+
 /* Where the `bytes` at `pointer` (a pointer, or a descriptor that starts with one) and their target are both present,
  * gives the device copy the host's bytes with the target's device address. pl_attach lasts until pl_end. */
 void pl_attach(const char *name, const volatile void *pointer, size_t bytes);

@@ -31,7 +31,7 @@ pub use flow::{Flow, Live, Variables};
 pub use footprint::Footprint;
 pub use reach::routines_reached;
 pub use scope::{declared_in, ends_early, jumps_out};
-pub use sharing::{Environment, Sharing, results_of};
+pub use sharing::{Environment, FOUND, Sharing, results_of};
 pub use stored_pointers::reads_stored_pointers;
 pub use subscripts::{Selector, Step, Sweep, Touch, Touches, definition};
 pub use update::{Accumulation, accumulation, expr_accumulation};

@@ -115,7 +115,8 @@ pub fn results_of(compute: &Compute, quote: &Quote, body: &[Stmt]) -> Variables 
     results
 }
 
-const FOUND: Mapping = Mapping { to: false, from: false, if_present: true, ..Mapping::TO_FROM };
+/// For data that a clause has put on the device.
+pub const FOUND: Mapping = Mapping { to: false, from: false, if_present: true, ..Mapping::TO_FROM };
 
 impl Facts<'_> {
     /// `is_read` tells whether the variable's value on entry may be read in the region.

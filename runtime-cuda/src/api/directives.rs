@@ -106,6 +106,10 @@ export! {
         innermost(|construct| if construct.enabled { selection::set_default_queue(queue) } else { Ok(()) });
     }
 
+    fn pl_keep_together(first: usize, bytes: usize) {
+        configure(|construct| construct.keep_together(Span::new(first, bytes)));
+    }
+
     fn pl_map(flags: Flags, name: Text, base: usize, first: usize, bytes: usize) {
         innermost(|construct| construct.map(flags, Variable::new(name, first, bytes), base));
     }

@@ -119,6 +119,11 @@ export! {
         components(holder, target).for_each(|it| c::pl_exit_detach(flags, literal(name, length), it.start, it.bytes));
     }
 
+    fn pl_keep_together_(object: &Array) {
+        let hull = object.hull();
+        c::pl_keep_together(hull.start, hull.bytes);
+    }
+
     fn pl_preserve_(view: &Array) {
         arrays::pl_preserve_array(*view);
     }

@@ -20,7 +20,8 @@ impl Construct {
     pub fn attach(&mut self, pointer: Variable, outer: &[Construct]) -> Result<bool> {
         let Some(device) = self.device_for(pointer)? else { return Ok(false) };
         let table = &mut *device.table.lock();
-        if table.containing(pointer.span).is_none() {
+        let needs_slot = table.overlapping(pointer.span).is_none() && self.has_room_for(table, pointer.span);
+        if table.containing(pointer.span).is_none() && !needs_slot {
             return Ok(false);
         }
         let mut image = pointer.span.to_vec();
@@ -28,10 +29,16 @@ impl Construct {
         let target = usize::from_ne_bytes(*address);
         match self.target_of(target, table, outer) {
             Some(mapping) => *address = mapping.device_address(target).to_ne_bytes(),
-            None if target == 0 || selection::is_shared(target) => {}
+            None if !needs_slot && (target == 0 || selection::is_shared(target)) => {}
             None => return Ok(false),
         }
+        if needs_slot {
+            self.create(device, table, pointer)?;
+        }
         let Some(mapping) = table.containing(pointer.span) else { return Ok(false) };
+        if needs_slot {
+            (mapping.is_slot, mapping.dynamic) = (true, 1);
+        }
         self.before_touching(mapping)?;
         match mapping.attachments.get_mut(&pointer.span.start) {
             Some(attachment) if attachment.image == image => attachment.count += 1,
@@ -64,8 +71,10 @@ impl Construct {
         mapping.attachments.remove(&host.start);
         Channel::open(device, self.queue)?.upload(Span::of(&host.to_vec()), mapping.device_address(host.start))?;
         self.after_preparing(mapping)?;
+        mapping.dynamic -= usize::from(std::mem::take(&mut mapping.is_slot) && mapping.dynamic > 0);
+        let unused = Some(mapping.host.start).filter(|_| mapping.is_unused());
         table.note_change();
-        Ok(())
+        unused.and_then(|start| table.remove(start)).map_or(Ok(()), |block| device.release(block))
     }
 
     pub(super) fn detach_all(&mut self) -> Result {

@@ -1,8 +1,9 @@
 //! Data clauses: when data is created, counted and copied in.
 
 use super::Construct;
+use super::members::{parts, places_data};
 use super::release::Hold;
-use crate::device::{Channel, Device, Listing, Mapping, Origin, Table};
+use crate::device::{Channel, Device, Listing, Mapping, Table};
 use crate::emulator::fault;
 use crate::error::{Error, Result, Text, refuse};
 use crate::flags::Flags;
@@ -80,6 +81,11 @@ impl Construct {
     pub fn map(&mut self, flags: Flags, variable: Variable, base: usize) -> Result {
         let Some(device) = self.device_for(variable)? else { return Ok(()) };
         let mut table = device.table.lock();
+        if let Some(parts) = parts(&table, variable, places_data(flags)) {
+            drop(table);
+            self.records.sections.add(base, variable.span);
+            return parts.into_iter().try_for_each(|part| self.map(flags, part, base));
+        }
         let mapping = self.make_present(device, &mut table, flags, variable, base)?;
         if let Some(mapping) = mapping.as_ref().filter(|_| flags.contains(Flags::TO)) {
             self.warn_if_never_sent(variable, mapping);
@@ -93,6 +99,11 @@ impl Construct {
     pub fn enter(&mut self, flags: Flags, variable: Variable, base: usize) -> Result<Option<usize>> {
         let Some(device) = self.device_for(variable)? else { return Ok(Some(variable.span.start)) };
         let mut table = device.table.lock();
+        if let Some(parts) = parts(&table, variable, places_data(flags)) {
+            drop(table);
+            let addresses = parts.into_iter().map(|part| self.enter(flags, part, base)).collect::<Result<Vec<_>>>()?;
+            return Ok(addresses.first().copied().flatten());
+        }
         let Some(mapping) = self.make_present(device, &mut table, flags, variable, base)? else { return Ok(None) };
         if !flags.contains(Flags::ONE_COUNT) || self.records.counted.insert(mapping.serial) {
             mapping.dynamic += 1;
@@ -103,17 +114,23 @@ impl Construct {
     /// A clause of `exit data`, which takes effect with the construct's other clauses at its end.
     pub fn exit(&mut self, flags: Flags, variable: Variable) -> Result {
         let Some(device) = self.device_for(variable)?.filter(|_| variable.span.bytes > 0) else { return Ok(()) };
-        if let Some(mapping) = variable.find(flags, device, &mut device.table.lock())? {
-            self.records.holds.push(Hold { variable, flags, serial: mapping.serial, structured: false });
+        let mut table = device.table.lock();
+        for variable in parts(&table, variable, false).unwrap_or_else(|| vec![variable]) {
+            if let Some(mapping) = variable.find(flags, device, &mut table)? {
+                self.records.holds.push(Hold { variable, flags, serial: mapping.serial, structured: false });
+            }
         }
         Ok(())
     }
 
     /// Data that no clause names. Gives the device address that matches its start.
     pub fn map_implicitly(&mut self, flags: Flags, variable: Variable, outer: &[Construct]) -> Result<usize> {
-        let (writes, flags) = (!flags.contains(Flags::READ_ONLY), flags - Flags::READ_ONLY);
         let first = variable.span.start;
         let Some(device) = self.device_for(variable)? else { return Ok(first) };
+        if let Some(address) = self.map_parts(device, flags, variable, outer)? {
+            return Ok(address);
+        }
+        let (writes, flags) = (!flags.contains(Flags::READ_ONLY), flags - Flags::READ_ONLY);
         let mut table = device.table.lock();
         let named = self.section_from(first, outer).map(|span| span.intersection(variable.span));
         let (mut flags, mut part) = (flags, variable);
@@ -197,16 +214,5 @@ impl Construct {
             Channel::open(device, self.queue)?.zero(mapping.device_span())?;
         }
         Ok(Some(mapping))
-    }
-
-    fn create(&mut self, device: &Device, table: &mut Table, Variable { name, span }: Variable) -> Result<Span> {
-        device.activate()?;
-        // Keeping the host's alignment keeps every member aligned when a section starts inside a structure.
-        let offset = span.start % 16;
-        let block = device.allocate(span.bytes + offset, None, format_args!("`{name}`"))?;
-        let address = block.address() + offset;
-        let mapping = Mapping::new(span, address, Origin::Mapped(block), name.to_string(), self.site.to_string());
-        self.records.created.push((table.insert(mapping).serial, false));
-        Ok(span)
     }
 }

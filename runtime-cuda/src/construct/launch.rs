@@ -72,6 +72,12 @@ impl Construct {
     pub fn device_address(&mut self, flags: Flags, name: Text, pointer: usize, outer: &[Construct]) -> Result<usize> {
         let variable = Variable::new(name, pointer, 0);
         let Some(device) = self.device_for(variable)? else { return Ok(pointer) };
+        // Only a pointer whose target the implicit rule would copy brings the rest of its object.
+        let is_copied = flags.intersects(Flags::TO | Flags::FROM);
+        let placing = if is_copied { flags | Flags::TO } else { flags & Flags::READ_ONLY | Flags::IF_PRESENT };
+        if let Some(address) = self.map_parts_at(device, placing, name, pointer, outer)? {
+            return Ok(address);
+        }
         let table = device.table.lock();
         // Where data must be present, an absent array that happens to follow a present one has to stay an error.
         let may_be_end = flags.contains(Flags::MAY_BE_END) && !flags.contains(Flags::PRESENT);

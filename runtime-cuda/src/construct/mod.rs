@@ -10,6 +10,7 @@ mod kept;
 mod launch;
 mod lifetime;
 mod mailbox;
+mod members;
 mod memory;
 mod release;
 mod sections;
@@ -76,6 +77,8 @@ struct Records {
     created: Vec<(u64, bool)>,
     /// The serials of the mappings whose one count this construct has changed.
     counted: BTreeSet<u64>,
+    /// Those whose members it keeps together.
+    objects: Vec<Span>,
     attached: Vec<Variable>,
     preserved: Vec<(Span, Vec<u8>)>,
     /// Device addresses that were handed out, each with the data it leads to.
@@ -214,6 +217,7 @@ impl Construct {
         records.sections.clear();
         records.created.clear();
         records.counted.clear();
+        records.objects.clear();
         records.extents.clear();
         Ok(())
     }

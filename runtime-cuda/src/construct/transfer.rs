@@ -1,5 +1,6 @@
 //! Copies of present data. Attached pointers keep their device addresses on the device and their host addresses here.
 
+use super::members::parts;
 use super::{Construct, Variable, held, kept};
 use crate::array::Rows;
 use crate::device::{Channel, Device, Direction, Mapping};
@@ -13,6 +14,10 @@ impl Construct {
     pub fn update(&mut self, flags: Flags, variable: Variable) -> Result {
         let Some(device) = self.device_for(variable)?.filter(|_| variable.span.bytes > 0) else { return Ok(()) };
         let mut table = device.table.lock();
+        if let Some(parts) = parts(&table, variable, false) {
+            drop(table);
+            return parts.into_iter().try_for_each(|part| self.update(flags, part));
+        }
         match variable.find(flags | Flags::PRESENT, device, &mut table)? {
             Some(mapping) if flags.contains(Flags::TO) => self.upload(device, variable, mapping),
             Some(mapping) => self.download(device, variable, mapping),

@@ -32,7 +32,7 @@ impl fmt::Display for Listing {
         write!(formatter, "\n{:>16} {:>12} {:>10}  data", "host address", "bytes", "references")?;
         for row @ Mapping { host, name, site, .. } in rows.iter().take(MOST_ROWS) {
             let references = match row.origin {
-                Origin::Mapped(_) => format!("{} + {}", row.structured, row.dynamic),
+                Origin::Mapped(_) | Origin::Member(_) => format!("{} + {}", row.structured, row.dynamic),
                 Origin::Declared | Origin::Associated => "lasting".into(),
             };
             write!(formatter, "\n{:#16x} {:12} {references:>10}  `{name}`, from {site}", host.start, host.bytes)?;

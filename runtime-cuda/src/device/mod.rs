@@ -7,6 +7,7 @@ mod milestone;
 mod pipeline;
 mod pool;
 mod queue;
+mod room;
 mod rows;
 mod table;
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::queue::{Fence, Queue};
+use super::room::Rooms;
 use super::{Block, Milestone};
 use crate::error::Result;
 use crate::span::Span;
@@ -12,6 +13,8 @@ use crate::span::Span;
 pub enum Origin {
     /// Mapped by the program, and freed when its counts reach zero.
     Mapped(Block),
+    /// The same in the room that starts at this host address.
+    Member(usize),
     /// A declared global, present for the whole run.
     Declared,
     /// The program's own device memory, present until the program says otherwise.
@@ -41,6 +44,8 @@ pub struct Mapping {
     pub arrival: Cell<Option<Fence>>,
     /// The latest OpenMP task to fill it, or to attach or detach a pointer in it, is done with that.
     pub prepared: RefCell<Option<Arc<Milestone>>>,
+    /// It is a pointer in a room, present only for as long as it is attached.
+    pub is_slot: bool,
     /// OpenMP's tasks use it, so that the waits for them are the runtime's duty and no fault of the program.
     pub has_tasks: Cell<bool>,
     /// What a declared global held when the program started, until it is first copied. Trailing zeros may be left out.
@@ -64,6 +69,7 @@ impl Mapping {
             dynamic: 0,
             attachments,
             serial: 0,
+            is_slot: false,
             name,
             site,
             arrival,
@@ -85,7 +91,7 @@ impl Mapping {
     }
 
     pub fn is_unused(&self) -> bool {
-        matches!(self.origin, Origin::Mapped(_)) && self.structured == 0 && self.dynamic == 0
+        matches!(self.origin, Origin::Mapped(_) | Origin::Member(_)) && self.structured == 0 && self.dynamic == 0
     }
 
     /// Notes that the calling thread maps this data.
@@ -137,6 +143,7 @@ pub struct Table {
     by_base: BTreeSet<(usize, usize)>,
     by_device: BTreeSet<(usize, usize)>,
     changes: u64,
+    pub rooms: Rooms,
 }
 
 impl Table {
@@ -181,7 +188,25 @@ impl Table {
             return holder;
         }
         let section = self.by_base.range((pointer, 0)..=(pointer, usize::MAX)).next();
-        section.and_then(|(_, start)| self.by_host.get(start)).or(holder)
+        let member = || {
+            let room = self.rooms.containing(Span::new(pointer, 0)).filter(|room| room.host.start == pointer)?;
+            self.by_host
+                .range(pointer..room.host.end())
+                .map(|(_, mapping)| mapping)
+                .find(|it| matches!(it.origin, Origin::Member(_)))
+        };
+        section.and_then(|(_, start)| self.by_host.get(start)).or(holder).or_else(member)
+    }
+
+    /// For a span that is partly present in a room, its parts in order, each with whether it is present.
+    pub fn parts(&self, span: Span) -> Option<Vec<(Span, bool)>> {
+        self.rooms.containing(span)?;
+        let from = self.holding(span.start).map_or(span.start, |first| first.host.start);
+        let present: Vec<_> = self.by_host.range(from..span.end()).map(|(_, it)| it.host.intersection(span)).collect();
+        let gaps = span.without(present.iter().copied()).into_iter().map(|gap| (gap, false));
+        let mut parts: Vec<_> = gaps.chain(present.iter().map(|&part| (part, true))).collect();
+        parts.sort_by_key(|(part, _)| part.start);
+        Some(parts).filter(|parts| parts.len() > 1)
     }
 
     pub fn holding_device_address(&self, address: usize) -> Option<&Mapping> {
@@ -216,6 +241,7 @@ impl Table {
         }
         match mapping.origin {
             Origin::Mapped(block) => Some(block),
+            Origin::Member(room) => self.rooms.leave(room),
             Origin::Declared | Origin::Associated => None,
         }
     }

@@ -97,7 +97,7 @@ impl<'a> DataPlanner<'a> {
     ) -> Result<Vec<Step>, Diagnostic> {
         let mut clauses: Vec<&DataClause> = site.directive.data.iter().collect();
         clauses.sort_by_key(|clause| Designator::of(&clause.reference.base).depth());
-        let (mut calls, release) = members::shared_objects(self, &clauses, phase);
+        let mut calls = Calls { data: members::shared_objects(self, &clauses, phase), pointers: Vec::new() };
         for clause in &clauses {
             calls.extend(self.clause(clause, phase)?);
         }
@@ -111,7 +111,7 @@ impl<'a> DataPlanner<'a> {
             calls.extend(members::implicit_holders(self, site, mapping, &is_used));
             calls.extend(components::implicit(self, site, compute, &is_used));
         }
-        Ok([calls.in_order(phase), release].concat())
+        Ok(calls.in_order(phase))
     }
 
     /// A `declare` in a procedure. A variable that outlives the call keeps its device copy.

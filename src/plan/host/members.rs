@@ -4,9 +4,10 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::components::map_implicitly;
 use super::data::{Calls, DataPlanner, Phase, Transfer};
-use super::step::{Guard, Place, Step};
+use super::step::{Guard, Place, Step, Value};
 use crate::ir::{
-    DataAction, DataClause, Expr, ExprKind, HostAction, Layout, Mapping, Operand, Site, Type, VariableId, any_expr,
+    DataAction, DataClause, Expr, ExprKind, HostAction, Layout, Mapping, Operand, Site, Storage, Type, VariableId,
+    any_expr,
 };
 
 /// Host text with its meaning, from which members can be taken off one at a time.
@@ -55,6 +56,10 @@ impl<'a> Designator<'a> {
         }
     }
 
+    fn is_variable(self) -> bool {
+        !self.dereferenced && self.expr.as_variable().is_some()
+    }
+
     pub fn depth(self) -> usize {
         self.text.matches(['.', '>', '%']).count()
     }
@@ -67,34 +72,50 @@ impl<'a> Designator<'a> {
 
     /// For an element, the whole array if that has a known size, since the implicit rule maps all of it.
     fn widened(self) -> Self {
-        let (ExprKind::Index { base: array, .. } | ExprKind::Element { array, .. }) = &self.expr.kind else {
-            return self;
-        };
-        let is_sized = match array.ty.plain() {
+        let is_sized = |array: &Self| match array.expr.ty.plain() {
             Type::Array { length, .. } => length.is_some(),
             Type::Shaped(shape) => !shape.may_be_assumed_size(),
             _ => false,
+        };
+        self.array().filter(is_sized).map_or(self, Self::widened)
+    }
+
+    /// The array or pointer of which it is an element.
+    fn array(self) -> Option<Self> {
+        let (ExprKind::Index { base: array, .. } | ExprKind::Element { array, .. }) = &self.expr.kind else {
+            return None;
         };
         let mut depth = 0;
         let opening = self.text.rfind(|mark| {
             depth += i32::from(matches!(mark, ')' | ']')) - i32::from(matches!(mark, '(' | '['));
             depth == 0
         });
-        match opening.filter(|_| is_sized && !self.dereferenced && self.text.ends_with([')', ']'])) {
-            Some(at @ 1..) => Self { text: self.text[..at].trim_end(), expr: array, ..self }.widened(),
-            _ => self,
-        }
+        let at = opening.filter(|&at| at > 0 && !self.dereferenced && self.text.ends_with([')', ']']))?;
+        Some(Self { text: self.text[..at].trim_end(), expr: array, ..self })
+    }
+
+    /// The implicit rule for it. A kernel finds an element behind a pointer from that pointer.
+    fn map_implicitly(self, mapping: Mapping) -> Step {
+        let Some(pointer) = self.array().filter(|array| array.expr.ty.is_pointer()) else {
+            return map_implicitly(mapping, self.place());
+        };
+        let mapping = Mapping { from: mapping.from && !self.expr.ty.is_const(), ..mapping };
+        let [name, base] = [Value::Text(self.text.to_owned()), Value::Target(pointer.text.to_owned())];
+        Step::call("pl_map", [Value::mapping(mapping), name, base, Value::Data(self.place())])
     }
 
     /// Whether the clause names this object, or the array that it is an element of.
     fn is_named_by(self, clause: &DataClause) -> bool {
         let named = &*clause.reference.base.expr;
-        let array = match &self.expr.kind {
-            ExprKind::Index { base: array, .. } | ExprKind::Element { array, .. } => Some(&**array),
-            _ => None,
-        };
+        let array = self.array().map(|array| array.expr);
         matches!(clause.action, DataAction::Map(_)) && (named == self.expr || array == Some(named))
     }
+}
+
+/// The member that a clause names, if its data lies inside its object.
+pub fn inline_member(base: &Operand) -> Option<&Expr> {
+    let member = Designator::of(base);
+    (member.holder().is_some() && member.is_indirect() == Some(false)).then_some(member.expr)
 }
 
 /// The clause's mapping, where it can put a member on the device.
@@ -105,39 +126,34 @@ fn creating(clause: &DataClause) -> Option<Mapping> {
     }
 }
 
-/// Several members of one object must keep their places in it, so room is made for the whole object first. Also gives
-/// the calls that leave the object's count to its members.
-pub fn shared_objects(planner: &DataPlanner, clauses: &[&DataClause], phase: Phase) -> (Calls, Vec<Step>) {
-    let mut groups: IndexMap<String, Vec<(&DataClause, Designator, Mapping)>> = IndexMap::new();
+/// The members that clauses name must keep their places in their objects.
+pub fn shared_objects(planner: &DataPlanner, clauses: &[&DataClause], phase: Phase) -> Vec<Step> {
+    let mut steps = IndexMap::new();
     for &clause in clauses.iter().filter(|_| matches!(phase, Phase::Map | Phase::Enter)) {
-        if let (Some(mapping), Some(container)) = (creating(clause), Designator::of(&clause.reference.base).container())
-            && !mapping.present
-            && !clauses.iter().any(|other| container.is_named_by(other))
-        {
-            groups.entry(container.place().object).or_default().push((clause, container, mapping));
-        }
-    }
-    let (mut calls, mut release) = (Calls::default(), Vec::new());
-    for (name, members) in &groups {
-        let [(first, container, mapping), _, ..] = members[..] else { continue };
-        let kinds = members.iter().map(|(DataClause { reference, .. }, ..)| {
-            let is_whole = reference.section.is_empty() && !planner.is_fortran();
-            (&reference.base.text, if is_whole { Some(false) } else { Designator::of(&reference.base).is_indirect() })
-        });
-        let unknown: Vec<_> = kinds.clone().filter(|(_, kind)| kind.is_none()).map(|(text, _)| text.clone()).collect();
-        let guard = match kinds.clone().any(|(_, indirect)| indirect == Some(false)) {
-            true => planner.presence(&first.reference),
-            false if unknown.is_empty() || planner.is_fortran() => continue,
-            false => Some(Guard::NotPointers(unknown)),
+        let (reference, member) = (&clause.reference, Designator::of(&clause.reference.base));
+        let Some(mapping) = creating(clause).filter(|mapping| !mapping.present) else { continue };
+        let root = reference.base.expr.root().map(|id| &planner.unit.variables[id]);
+        let is_own = root.is_some_and(|root| root.storage == Storage::Member && !root.ty.is_reference());
+        let container = member.container();
+        let object = match container {
+            Some(container) if clauses.iter().any(|other| container.is_named_by(other)) => continue,
+            _ if is_own && container.is_none_or(Designator::is_variable) => Place::whole("*this", &Type::Class),
+            Some(container) => container.widened().place(),
+            None => continue,
         };
-        let room =
-            Transfer { phase, mapping: Mapping { counts_once: mapping.counts_once, ..Mapping::default() }, name };
-        calls.data.extend(Step::when(guard.clone(), vec![room.of(container.place())]));
-        if phase == Phase::Enter && !mapping.counts_once {
-            release.extend(Step::when(guard, vec![Transfer { phase: Phase::Exit, ..room }.of(container.place())]));
-        }
+        let is_whole = reference.section.is_empty() && !planner.is_fortran();
+        // OpenMP's programs expect a member pointer to stay attached, though nothing has mapped its object.
+        let guard = match if is_whole || is_own && mapping.counts_once { Some(false) } else { member.is_indirect() } {
+            Some(false) => planner.presence(reference),
+            None if !planner.is_fortran() => Some(Guard::NotPointers(vec![member.text.to_owned()])),
+            _ => continue,
+        };
+        let key = (object.object.clone(), member.is_indirect().is_none().then_some(member.text));
+        steps
+            .entry(key)
+            .or_insert_with(|| Step::when(guard, vec![Step::call("pl_keep_together", [Value::Data(object)])]));
     }
-    (calls, release)
+    steps.into_values().flatten().collect()
 }
 
 /// A region reaches a member's data through the object that holds the pointer. Where no clause maps that object, the
@@ -183,8 +199,8 @@ pub fn implicit_holders(
             }
             let container = container.widened();
             let (object, transfer) = (container.place(), Transfer { phase: Phase::Map, mapping, name: "" });
-            if seen.insert(object.object.clone()) {
-                found.data.insert(0, map_implicitly(mapping, object));
+            if seen.insert(object.object) {
+                found.data.insert(0, container.map_implicitly(mapping));
             }
             if !is_attached && seen.insert(format!("&{}", pointer.text)) {
                 let is_unknown = pointer.is_indirect().is_none() && !planner.is_fortran();

@@ -9,6 +9,7 @@ mod step;
 mod task;
 
 pub use globals::{Global, globals};
+pub use members::inline_member;
 pub use step::{Guard, Place, Step, Value, grouped};
 pub use task::{HostTask, is_deferred};
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::analysis::{Sharing, Variables, declared_in};
+use crate::analysis::{FOUND, Sharing, Variables, declared_in};
 use crate::ir::{
     Expr, ExprKind, Layout, Namer, Operand, Shape, Start, Stmt, StmtKind, Storage, Type, UnaryOp, Variable, VariableId,
 };
@@ -191,7 +191,8 @@ impl Planner<'_> {
         let description = launcher.description(id).map(|parameter| dereference(self.use_of(parameter)));
         let is_held_as_is = description.is_some() || variable.ty.is_pointer();
         let access = if region.only_read.contains(&id) { " | PL_READ_ONLY" } else { "" };
-        let flags = |mapping| Expr::literal(Value::flags_of(mapping).join(" | ") + access);
+        let needed = |mapping| if region.in_parts.contains(&id) { FOUND } else { mapping };
+        let flags = |mapping| Expr::literal(Value::flags_of(needed(mapping)).join(" | ") + access);
         let value = match self.sharing_of(region, id) {
             Sharing::Value | Sharing::Current | Sharing::Private => return host,
             Sharing::OnDevice if is_described(&variable.ty) => host,
