@@ -84,6 +84,7 @@ impl Environment<'_> {
         match variable.ty.plain() {
             _ if variable.allocatable => implicit.allocatable,
             Type::Pointer(_) => implicit.pointer,
+            _ if variable.ty.is_arithmetic() && variable.is_target => implicit.target,
             _ if variable.ty.is_arithmetic() && variable.storage != Storage::Member => implicit.scalar,
             _ => implicit.aggregate,
         }
@@ -203,7 +204,7 @@ impl Facts<'_> {
         let is_dead = variable.unread_by_host || is_only_index && is_private_index();
         match mapping {
             _ if is_constant => Sharing::Value,
-            Some(mapping) if is_kept => Sharing::Mapped(mapping),
+            Some(mapping) if is_kept || usage.callee_may_change(id) => Sharing::Mapped(mapping),
             Some(mapping) if !is_changed && mapping.to && !mapping.present => Sharing::Current,
             _ if is_changed && is_read && (is_dead || is_lent) && usage.is_temporary(id) => Sharing::Value,
             Some(mapping) if is_read || !is_changed || !is_dead => Sharing::Mapped(mapping),

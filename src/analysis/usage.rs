@@ -6,12 +6,14 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::{Access, Facts, Touch, Touches, Use, Variables};
-use crate::ir::{ExprKind, Stmt, StmtKind, UnaryOp, VariableId};
+use crate::ir::{ExprKind, Stmt, StmtKind, Storage, UnaryOp, VariableId};
 
 pub struct Usage<'a> {
     facts: Facts<'a>,
     body: &'a [Stmt],
     accesses: HashMap<VariableId, Vec<Access<'a>>>,
+    changes_object: bool,
+    changes_elsewhere: bool,
     touches: OnceCell<Touches<'a>>,
     /// Where each variable's touches are among all.
     positions: OnceCell<HashMap<VariableId, Vec<usize>>>,
@@ -30,9 +32,13 @@ struct Mentions {
 
 impl<'a> Facts<'a> {
     pub fn usage(&self, body: &'a [Stmt]) -> Usage<'a> {
-        let accesses = self.accesses(body).into_iter().filter_map(|it| Some((it.root?, it))).into_group_map();
+        let all = self.accesses(body);
+        let changed = || all.iter().filter(|access| access.usage.may_change()).map(|access| access.root);
+        let changes_object = changed().flatten().any(|id| self.unit.variables[id].host_name == "this");
+        let changes_elsewhere = changed().any(|root| root.is_none());
+        let accesses = all.into_iter().filter_map(|it| Some((it.root?, it))).into_group_map();
         let (touches, positions, lasting, mentions, directed_indices) = Default::default();
-        Usage { facts: *self, body, accesses, touches, positions, lasting, mentions, directed_indices }
+        Usage { facts: *self, body, accesses, changes_object, changes_elsewhere, touches, positions, lasting, mentions, directed_indices }
     }
 }
 
@@ -63,6 +69,15 @@ impl<'a> Usage<'a> {
     pub fn uses_value(&self, id: VariableId) -> bool {
         let Mentions { all, followed, .. } = self.mentions(id);
         all > followed || self.of(id).any(|access| matches!(access.usage, Use::Show | Use::Lend | Use::Escape))
+    }
+
+    /// Whether a routine that the code calls may change the variable without being passed it.
+    pub fn callee_may_change(&self, id: VariableId) -> bool {
+        match self.facts.unit.variables[id].storage {
+            Storage::Member => self.changes_object,
+            Storage::Global { .. } => self.changes_elsewhere,
+            _ => false,
+        }
     }
 
     pub fn takes_address(&self, id: VariableId) -> bool {

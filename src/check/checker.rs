@@ -54,7 +54,8 @@ impl<'a> Checker<'a> {
     pub fn takes_by_value(self, around: &Environment, id: VariableId) -> bool {
         let (compute, variable) = (around.compute, &self.facts.unit.variables[id]);
         let is_member = variable.storage == Storage::Member;
-        let is_rule = compute.implicit.scalar == ImplicitRule::Firstprivate;
+        let rule = if variable.is_target { compute.implicit.target } else { compute.implicit.scalar };
+        let is_rule = rule == ImplicitRule::Firstprivate;
         is_rule && compute.form != Form::Kernels && !is_member && !around.names(id, variable)
     }
 

@@ -146,6 +146,8 @@ pub struct Sizes {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Implicit {
     pub scalar: ImplicitRule,
+    /// A Fortran scalar that is a target or an associate name.
+    pub target: ImplicitRule,
     pub pointer: ImplicitRule,
     pub aggregate: ImplicitRule,
     /// Fortran allocatables and pointers.

@@ -140,6 +140,8 @@ pub struct Variable {
     pub allocatable: bool,
     /// A Fortran pointer, of which the private clauses copy the association and not the target.
     pub associates: bool,
+    /// A Fortran target or associate name.
+    pub is_target: bool,
     /// Nothing else in scope reaches its data: `restrict`, and Fortran variables that are neither pointers, targets
     /// nor equivalenced.
     pub unaliased: bool,

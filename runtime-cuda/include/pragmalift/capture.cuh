@@ -15,7 +15,8 @@ template <class Pointee> Pointee *device_pointer(int flags, const char *name, Po
 // The same where the subscripts show that the region uses `first` to `last`, so that absent data can be copied.
 template <class Pointee> Pointee *device_pointer(int flags, const char *name, Pointee *pointer, long long first, long long last) {
   Pointee *const found = (Pointee *)pl_device_address(flags & PL_TO_FROM, name, pointer);
-  if (!pointer || last < first || pl_extent_of(found).begin) return found;
+  if (!pointer || pl_extent_of(found).begin) return found;
+  if (last < first) return (Pointee *)pl_device_address(PL_ALLOCATE, name, pointer);
   Pointee *const copy = static_cast<Pointee *>(pl_map_implicitly(flags, name, pointer + first, (last - first + 1) * sizeof(Pointee)));
   const pl_extent extent = pl_extent_of(copy);
   if (extent.begin && ((const char *)copy < extent.begin || (const char *)(copy + (last - first + 1)) > extent.end))

@@ -84,6 +84,8 @@ impl Construct {
         // Nobody keeps an end pointer to a scalar, but an absent array may well follow one.
         let ended = || table.holding(pointer - 1).filter(|mapping| may_be_end && mapping.host.bytes > size_of::<u64>());
         let target = self.target_of(pointer, &table, outer).or_else(ended);
+        // What the implicit rule has just copied for another name may be too short, or may not come back.
+        let target = target.filter(|mapping| !is_copied || self.creation_of(mapping) != Some(true));
         self.shares_memory |= target.is_none();
         match target {
             Some(mapping) => self.hand_out(pointer, mapping, !flags.contains(Flags::READ_ONLY)),

@@ -88,8 +88,10 @@ pub fn implicit(form: Form, default: Option<DataDefault>) -> Implicit {
     let copy = ImplicitRule::Map(Mapping::TO_FROM);
     let rule = |rule| if default == Some(DataDefault::None) { ImplicitRule::Refuse } else { rule };
     let aggregate = rule(if must_be_present { ImplicitRule::Map(Mapping::PRESENT) } else { copy });
+    let scalar = rule(if form == Form::Kernels { copy } else { ImplicitRule::Firstprivate });
     Implicit {
-        scalar: rule(if form == Form::Kernels { copy } else { ImplicitRule::Firstprivate }),
+        scalar,
+        target: scalar,
         pointer: rule(ImplicitRule::Target { must_be_present }),
         aggregate,
         allocatable: aggregate,

@@ -151,7 +151,7 @@ fn iterated(item: &str, iterators: &[Counter], reader: &mut Reader) -> Lowered<R
 
 pub fn implicit(syntax: &Syntax, reader: &Reader) -> Lowered<Implicit> {
     let copy = ImplicitRule::Map(Mapping::TO_FROM);
-    let mut rules = [ImplicitRule::Firstprivate, ImplicitRule::Translate, copy, copy];
+    let mut rules = [ImplicitRule::Firstprivate, copy, ImplicitRule::Translate, copy, copy];
     for clause in syntax.all("defaultmap") {
         let (behaviour, category) = clause.text().split_once(':').unwrap_or((clause.text(), "all"));
         let category = reader.keyword(category, "defaultmap", "scalar pointer aggregate allocatable all")?;
@@ -162,12 +162,20 @@ pub fn implicit(syntax: &Syntax, reader: &Reader) -> Lowered<Implicit> {
                 "none" => ImplicitRule::Refuse,
                 name => ImplicitRule::Map(map_type(name).unwrap_or(Mapping::PRESENT)),
             };
-        for (name, slot) in ["scalar", "pointer", "aggregate", "allocatable"].into_iter().zip(&mut rules) {
+        for (name, slot) in ["scalar", "scalar", "pointer", "aggregate", "allocatable"].into_iter().zip(&mut rules) {
             if category == name || category == "all" {
                 *slot = rule;
             }
         }
     }
-    let [scalar, pointer, aggregate, allocatable] = rules;
-    Ok(Implicit { scalar, pointer, aggregate, allocatable, sees_enclosing_clauses: false, finds_reductions: false })
+    let [scalar, target, pointer, aggregate, allocatable] = rules;
+    Ok(Implicit {
+        scalar,
+        target,
+        pointer,
+        aggregate,
+        allocatable,
+        sees_enclosing_clauses: false,
+        finds_reductions: false,
+    })
 }

@@ -116,7 +116,7 @@ impl Planner<'_> {
     }
 
     /// The Fortran pointer array that the access points elsewhere. Each thread has its own view of the data.
-    fn repointed(&self, access: &Access) -> Option<VariableId> {
+    pub fn repointed(&self, access: &Access) -> Option<VariableId> {
         let is_view = |id: &VariableId| {
             let shape = self.ty(*id).shape();
             self.unit.variables[*id].associates && shape.is_some_and(|shape| shape.layout != Layout::Descriptor)

@@ -15,9 +15,9 @@ impl DataPlanner<'_> {
         }
         if reference.text == reference.base.text && transfer.mapping == Mapping::PRESENT {
             // The pointer was written with no section, so any data that it reaches will do.
-            let arguments =
-                [Value::mapping(Mapping::PRESENT), Value::Text(place.object.clone()), Value::Target(place.object)];
-            return Ok(Calls { data: vec![Step::call("pl_device_address", arguments)], pointers: Vec::new() });
+            let (name, target) = (Value::Text(place.object.clone()), Value::Target(place.object.clone()));
+            let data = vec![Step::call("pl_device_address", [Value::mapping(Mapping::PRESENT), name, target])];
+            return Ok(Calls { data, ..block(place, self.may_have_device_copy(reference), transfer) });
         }
         if place.object.starts_with('*') {
             place.object = format!("({})", place.object);

@@ -146,9 +146,16 @@ impl Planner<'_> {
             (self.shadow(id, if variable.deduced { ty } else { ty.unqualified() }), Passing::Value)
         } else {
             let is_only_read = matches!(sharing, Sharing::Value | Sharing::Private) && !variable.deduced;
+            let is_only_read = is_only_read || self.may_be_const_member(region, id);
             (self.shadow(id, if is_only_read { ty.constant() } else { ty }.reference()), Passing::Address)
         };
         launcher.parameters.insert(id, received);
+    }
+
+    /// The type of a scalar member does not show the `const` of the function that holds the region.
+    fn may_be_const_member(&self, region: &Region, id: VariableId) -> bool {
+        let Variable { storage, ty, deduced, .. } = &self.unit.variables[id];
+        *storage == Storage::Member && ty.is_arithmetic() && !deduced && !region.changed.contains(&id) && !region.results.contains(&id)
     }
 
     /// A reduction's variable. One result can go straight back to the host, but several must meet on the device.
@@ -212,6 +219,9 @@ impl Planner<'_> {
                     };
                     let flags = region.overwritten.get(&id).map_or_else(|| flags(mapping), spared);
                     pure("pl::device_array", [flags, name, host, description])
+                }
+                None if self.may_be_const_member(region, id) => {
+                    pure("pl::device_copy", [flags(mapping), name, address(host)]).cast(variable.ty.referent().clone().pointer())
                 }
                 None => pure("pl::device_copy", [flags(mapping), name, address(host)]),
             },

@@ -37,7 +37,10 @@ impl Planner<'_> {
             stmt.walk(&mut |inner| {
                 let Some((id, value)) = definition(inner) else { return };
                 let is_only = match inner.kind {
-                    StmtKind::Declare { .. } => changes(id) == 0 || facts.declares_alias(inner),
+                    StmtKind::Declare { .. } => {
+                        changes(id) == 0
+                            || facts.declares_alias(inner) && !accesses.iter().any(|it| self.repointed(it) == Some(id))
+                    }
                     _ => changes(id) == 1 && declared.contains(&id) && std::ptr::eq(inner, stmt),
                 };
                 let mut operands = facts.own_accesses(inner).into_iter().filter(|access| access.root != Some(id));

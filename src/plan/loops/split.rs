@@ -170,11 +170,19 @@ impl Planner<'_> {
                     steps.push(self.control(region, splitter, stmt)?);
                 }
                 _ if region.compute.form == Form::Gangs && stmt.any(&is_gang_loop) => return None,
+                // Each kernel would take the host's view of the pointer.
+                _ if self.repoints_outer_view(&stmt) => return None,
                 _ => serial.push(stmt),
             }
         }
         flush(&mut serial, &mut steps);
         Some(steps)
+    }
+
+    fn repoints_outer_view(&self, stmt: &Stmt) -> bool {
+        let stmt = std::slice::from_ref(stmt);
+        let own = declared_in(stmt);
+        self.facts().accesses(stmt).iter().filter_map(|access| self.repointed(access)).any(|id| !own.contains(&id))
     }
 
     fn yields_gangs(&self, region: &Region, nest: &Nest) -> bool {

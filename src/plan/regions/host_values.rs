@@ -65,9 +65,11 @@ impl Planner<'_> {
         }
         let first_listed: HashMap<_, _> =
             references.iter().rev().filter_map(|it| Some((it.0.variable()?, it))).collect();
+        // Of a Fortran pointer only the association is private, and it may be undefined.
+        let is_association = |id: VariableId| self.unit.variables[id].associates;
         let preserve = |id: VariableId| {
             match first_listed.get(&id) {
-                _ if region.gives_back(id) || self.ty(id).is_const() => None,
+                _ if region.gives_back(id) || self.ty(id).is_const() || is_association(id) => None,
                 // The host can work out such a section's bounds only at its own directive.
                 Some((reference, true)) if !reference.section.is_empty() => None,
                 Some((reference, _)) => changed_part(reference, &usage),
@@ -92,7 +94,9 @@ impl Planner<'_> {
             let is_read_later = |id: VariableId| live.contains(&id) && usage.of(id).len() > inside.of(id).len();
             let is_seen = |reference: &&Reference| {
                 !reference.section.is_empty()
-                    || reference.variable().is_some_and(|id| region.gives_back(id) || is_read_later(id))
+                    || reference
+                        .variable()
+                        .is_some_and(|id| !is_association(id) && (region.gives_back(id) || is_read_later(id)))
             };
             let parts = copied_by(stmt).filter(is_seen).filter_map(|it| changed_part(it, &inside)).collect_vec();
             preserved.extend((!parts.is_empty()).then_some(Preserved::Inside(quote.span, parts)));

@@ -20,7 +20,7 @@ static void run(int offload) {
     const int length = 2;
 #pragma acc loop private(row[0:length])
     for (int i = 0; i < 4; i++) {
-      row[0] = row[1] = i;
+      row[0] = row[length - 1] = i;
       sums[i] = row[0] + row[1];
     }
   }

@@ -93,7 +93,8 @@ impl Lowerer<'_> {
             self.frame.indices.lasting.extend(is_lasting.then_some(quote.span));
             self.take_in_concurrent(&mut constructs, governed, quote)?;
         }
-        let mut body = self.statements(governed.body);
+        let privates = constructs.iter_mut().filter_map(Construct::privates_mut);
+        let mut body = self.with_private_pointers(privates, |this| this.statements(governed.body));
         self.frame.indices.governed = 0;
         match constructs.last() {
             Some(Construct::Sections { .. }) => body = into_sections(body),

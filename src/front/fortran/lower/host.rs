@@ -198,7 +198,12 @@ impl Lowerer<'_> {
         let mut body = Vec::new();
         if governed.outline.offloads {
             (self.frame.mode, self.frame.is_openmp) = (Mode::Device, governed.line.model == Model::OpenMp);
-            body = self.constructs(constructs, governed)?;
+            let privates = if let HostAction::Compute(compute) = &mut directive.action {
+                Some(&mut compute.privates)
+            } else {
+                None
+            };
+            body = self.with_private_pointers(privates.into_iter(), |this| this.constructs(constructs, governed))?;
             self.finish_body(&mut body)?;
             let unlisted = unlisted_variables(&directive, &body, self.unit);
             apply_default_mappers(&mut directive, &unlisted, (Language::Fortran, governed.line.quote.span), self)?;

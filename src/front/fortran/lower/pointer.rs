@@ -5,7 +5,7 @@ use super::types::shaped;
 use super::value::{Value, address_of, is_designator};
 use super::{Lowered, Lowerer, invalid, refused};
 use crate::front::fortran::syntax::{Argument, Term, TermKind};
-use crate::ir::{Dimension, Effect, Expr, ExprKind, Layout, Stmt, Storage, Type, UnaryOp};
+use crate::ir::{Dimension, Effect, Expr, ExprKind, Layout, Privates, Stmt, Storage, Type, UnaryOp};
 use crate::source::Span;
 
 pub fn is_null(term: &Term) -> bool {
@@ -75,6 +75,31 @@ impl Lowerer<'_> {
         };
         self.emit(Stmt::evaluate(stmt));
         Ok(())
+    }
+
+    /// Does `work` with a pointer of the device's own in place of each of the host's scalar pointers that is private.
+    pub(super) fn with_private_pointers<'p, T>(
+        &mut self,
+        privates: impl Iterator<Item = &'p mut Privates>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let mut replaced = Vec::new();
+        for reference in privates.flat_map(|privates| &mut privates.private) {
+            let outer = reference.variable().map(|id| (id, self.unit.variables[id].clone()));
+            let outer = outer.filter(|(_, it)| it.associates && !it.ty.is_array() && !it.ty.is_pointer());
+            let Some(((id, outer), symbol)) =
+                outer.and_then(|it| self.variables.symbol(it.0).map(|symbol| (it, symbol)))
+            else {
+                continue;
+            };
+            let own = self.described(symbol, outer.ty.pointer(), Storage::Local);
+            self.register(symbol, &outer.host_name, own);
+            *reference.base.expr = self.unit.use_of(own);
+            replaced.push((symbol, outer.host_name, id));
+        }
+        let result = work(self);
+        replaced.into_iter().rev().for_each(|(symbol, name, id)| self.register(symbol, &name, id));
+        result
     }
 
     /// A dummy argument or a host's variable comes to device code as its target alone.

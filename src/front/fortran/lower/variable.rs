@@ -134,6 +134,7 @@ impl Lowerer<'_> {
             optional: own.has(Attribute::Optional),
             allocatable: own.is_indirect(),
             associates: own.has(Attribute::Pointer),
+            is_target: own.has(Attribute::Target) || own.selector.is_some(),
             unaliased: !is_aliased,
             saved: self.scopes.is_saved(symbol) && storage == Storage::Local
                 || self.scopes[own.scope].kind == ScopeKind::Program,
