@@ -1,6 +1,6 @@
 ! Kernels in the styles of fluid, weather, particle and wave codes. Prints: name, best microseconds, GB/s, checksum.
 ! The rate counts each array once for each pass that the source makes over it.
-! Usage: physics [shrink]   (shrink > 1 divides the edge lengths, for runs without a GPU)
+! Usage: pragmalift run physics.f90 harness.f90 [-- shrink]   (shrink > 1 divides the edge lengths, for runs without a GPU)
 module physics_kernels
   implicit none
   integer, parameter :: ex(0:8) = [0, 1, 0, -1, 0, 1, -1, -1, 1], ey(0:8) = [0, 0, 1, 0, -1, 1, 1, -1, -1]
@@ -369,6 +369,7 @@ end module
 
 program physics
   use physics_kernels
+  use harness
   implicit none
   character(20), parameter :: names(25) = [character(20) :: 'relax', 'small_relax', 'pressure', 'lattice', &
       'conjugate_step', 'array_statements', 'sweep_along_rows', 'integrate_columns', 'multiply_by_columns', &
@@ -379,17 +380,10 @@ program physics
   real, allocatable :: x(:), y(:), z(:)
   integer, allocatable :: starts(:), columns(:)
   type(patch) :: one
-  real(8) :: best, bytes, checksum
-  character(16) :: argument
-  integer(8) :: started, ended, rate
-  integer :: shrink, edge, n, rows, side, i, row, run
+  real(8) :: bytes, checksum
+  integer :: side, i, row, run
 
-  shrink = 1
-  call get_command_argument(1, argument)
-  if (argument /= '') read (argument, *) shrink
-  edge = 400/shrink
-  n = edge**3
-  rows = n/40
+  call set_sizes()
   side = int(sqrt(dble(n)))
   a = [(mod(i*613_8, 1009_8)/1009d0, i = 1, n)]
   b = a(n:1:-1)
@@ -410,11 +404,11 @@ program physics
     d = 0
     y = 0
     !$acc end kernels
-    best = huge(best)
+    call begin_row()
     checksum = 0
     do run = 1, 6
       bytes = 16d0*n
-      call system_clock(started, rate)
+      call begin_run()
       select case (row)
       case (1); checksum = relax(side, 1, a, c)
       case (2); checksum = relax(side/32, 100, a, c); bytes = 0
@@ -442,14 +436,9 @@ program physics
       case (24); call copied_for_one_loop(n/8, from, to); bytes = 0
       case (25); call cached_rows(side, a, c)
       end select
-      call system_clock(ended)
-      best = min(best, 1d6*(ended - started)/rate)
+      call end_run()
     end do
-    !$acc parallel loop reduction(+:checksum)
-    do i = 1, n
-      checksum = checksum + c(i) + y(i)
-    end do
-    print '(a, f10.1, i7, es14.5)', names(row), best, nint(bytes/best/1d3), checksum
+    call end_row(names(row), bytes, checksum, c, y)
   end do
   !$acc end data
 end program

@@ -1,6 +1,6 @@
 ! Kernels of the kinds that solvers hold, none of which is in loops.c. Prints: name, best microseconds, GB/s, checksum.
 ! The rate counts each array once, so it can be set against the GPU's copy rate.
-! Usage: solvers [shrink]   (shrink > 1 divides the edge lengths, for runs without a GPU)
+! Usage: pragmalift run solvers.f90 harness.f90 [-- shrink]   (shrink > 1 divides the edge lengths, for runs without a GPU)
 module solver_kernels
   implicit none
   type particle
@@ -179,6 +179,7 @@ end module
 
 program solvers
   use solver_kernels
+  use harness
   implicit none
   character(16), parameter :: names(12) = [character(16) :: 'scale_single', 'laplace_single', 'sparse_rows', 'bodies', &
       'tridiagonal', 'boundary_planes', 'several_fields', 'push', 'few_components', 'norms', 'spectrum', 'tiny_laplace']
@@ -187,17 +188,10 @@ program solvers
   real, allocatable :: x(:), y(:)
   integer, allocatable :: starts(:), columns(:)
   type(particle), allocatable :: particles(:)
-  real(8) :: best, bytes, checksum
-  character(16) :: argument
-  integer(8) :: started, ended, rate
-  integer :: shrink, edge, n, rows, side, i, row, run
+  real(8) :: bytes, checksum
+  integer :: side, i, row, run
 
-  shrink = 1
-  call get_command_argument(1, argument)
-  if (argument /= '') read (argument, *) shrink
-  edge = 400/shrink
-  n = edge**3
-  rows = n/40
+  call set_sizes()
   side = int(sqrt(n/5.0))
   a = [(mod(i*613_8, 1009_8)/1009d0, i = 1, n)]
   b = a(n:1:-1)
@@ -216,10 +210,10 @@ program solvers
     c = 0
     y = 0
     !$acc end kernels
-    best = huge(best)
+    call begin_row()
     checksum = 0
     do run = 1, 8
-      call system_clock(started, rate)
+      call begin_run()
       select case (row)
       case (1); call scale_single(x, y); bytes = 12d0*n
       case (2); call laplace_single(edge, x, y); bytes = 8d0*n
@@ -234,14 +228,9 @@ program solvers
       case (11); checksum = spectrum(n, a); bytes = 8d0*n
       case (12); call laplace_single(18, x, y); bytes = 8d0*18**3
       end select
-      call system_clock(ended)
-      best = min(best, 1d6*(ended - started)/rate)
+      call end_run()
     end do
-    !$acc parallel loop reduction(+:checksum)
-    do i = 1, n
-      checksum = checksum + c(i) + y(i)
-    end do
-    print '(a, f10.1, i7, es14.5)', names(row), best, nint(bytes/best/1d3), checksum
+    call end_row(names(row), bytes, checksum, c, y)
   end do
   !$acc end data
 end program
