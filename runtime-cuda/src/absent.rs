@@ -51,7 +51,7 @@ impl fmt::Display for AbsentPointers {
         if names.is_empty() {
             return Ok(());
         }
-        write!(formatter, ". These pointers led to no present data: {}", names.join(", "))
+        write!(formatter, ". These pointers or arrays led to no present data: {}", names.join(", "))
     }
 }
 

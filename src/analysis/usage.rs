@@ -38,7 +38,18 @@ impl<'a> Facts<'a> {
         let changes_elsewhere = changed().any(|root| root.is_none());
         let accesses = all.into_iter().filter_map(|it| Some((it.root?, it))).into_group_map();
         let (touches, positions, lasting, mentions, directed_indices) = Default::default();
-        Usage { facts: *self, body, accesses, changes_object, changes_elsewhere, touches, positions, lasting, mentions, directed_indices }
+        Usage {
+            facts: *self,
+            body,
+            accesses,
+            changes_object,
+            changes_elsewhere,
+            touches,
+            positions,
+            lasting,
+            mentions,
+            directed_indices,
+        }
     }
 }
 

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::quiet::Statement;
-use crate::ir::{Construct, ExprKind, HostAction, ReductionOperator, Site, Start, Storage, Unit, VariableId, any_expr};
+use crate::ir::{
+    Construct, ExprKind, HostAction, ReductionOperator, Site, Start, Storage, Unit, Variable, VariableId, any_expr,
+};
 use crate::source::{Language, Span};
 
 /// The statements of one run, those inside others too, in source order.
@@ -46,46 +48,54 @@ pub fn find(
     let mut found = Vec::new();
     for (at, &(statement, around)) in run.statements.iter().enumerate().filter(|(_, (it, _))| it.waits) {
         let Some(site) = statement.site.and_then(|span| sites.get(&span)) else { continue };
-        let others = || {
-            run.statements[around.unwrap_or(at)..].iter().map(|(it, _)| *it).filter(|it| !std::ptr::eq(*it, statement))
-        };
+        let rest = run.statements[around.unwrap_or(at)..].iter().map(|(it, _)| *it);
+        let others = rest.filter(|it| !std::ptr::eq(*it, statement));
         let stays = site.directive.conditions.is_empty() && site.directive.device.is_none();
-        if !stays || around.is_none() && !others().any(|it| it.launches || !it.calls.is_empty()) {
+        if !stays || around.is_none() && !others.clone().any(|it| it.launches || !it.calls.is_empty()) {
             continue;
         }
         for id in reduced_by(site) {
             let variable = &unit.variables[id];
-            let is_it = |name: &String| match unit.language {
-                Language::Fortran => name.eq_ignore_ascii_case(&variable.host_name),
-                _ => *name == variable.host_name,
-            };
-            let is_reset = |it: &&Statement| {
-                it.assigns.as_ref().is_some_and(is_it) && it.names.iter().filter(|name| is_it(name)).count() == 1
-            };
-            let reset = run.openings[&site.quote.span].iter().rfind(is_reset);
+            let reset = run.openings[&site.quote.span].iter().rfind(|it| resets(it, variable, unit));
             let sees_it = |it: &Statement| {
                 let is_reset = reset.is_some_and(|reset| std::ptr::eq(it, reset));
-                !is_reset && it.names.iter().any(is_it)
+                !is_reset && it.names.iter().any(|name| is_name_of(name, variable, unit))
                     || it.site.and_then(|span| sites.get(&span)).is_some_and(|other| uses(other, id, unit))
             };
-            // A callee may know it by association, and under another name it could be read unseen.
-            let is_hidden = match unit.language {
-                Language::Fortran => variable.unaliased && others().all(|it| it.calls.is_empty()),
-                _ => !variable.ty.is_reference(),
-            };
             let may_end_early = span.contains(variable.span) && run.nested.contains(&site.quote.span);
-            let is_own = matches!(variable.storage, Storage::Local | Storage::Parameter)
-                && !may_end_early
-                && is_hidden
-                && variable.ty.is_arithmetic()
-                && !variable.optional
-                && !variable.allocatable;
-            if is_own && !in_clauses(site, id) && !others().any(sees_it) {
+            let is_own = !may_end_early && is_hidden(variable, others.clone(), unit);
+            if is_own && !in_clauses(site, id) && !others.clone().any(sees_it) {
                 found.push(((site.quote.span, id), if reset.is_some() { Start::Reset } else { Start::Carried }));
             }
         }
     }
     found
+}
+
+fn is_name_of(name: &str, variable: &Variable, unit: &Unit) -> bool {
+    match unit.language {
+        Language::Fortran => name.eq_ignore_ascii_case(&variable.host_name),
+        _ => name == variable.host_name,
+    }
+}
+
+/// Whether the statement gives the variable a value that does not depend on its old one.
+fn resets(statement: &Statement, variable: &Variable, unit: &Unit) -> bool {
+    let is_it = |name: &&String| is_name_of(name, variable, unit);
+    statement.assigns.iter().any(|name| is_it(&name)) && statement.names.iter().filter(is_it).count() == 1
+}
+
+/// Whether it is a plain scalar that `others` can read only by its name. A Fortran callee may know it by association.
+fn is_hidden<'a>(variable: &Variable, mut others: impl Iterator<Item = &'a Statement>, unit: &Unit) -> bool {
+    let has_one_name = match unit.language {
+        Language::Fortran => variable.unaliased && others.all(|it| it.calls.is_empty()),
+        _ => !variable.ty.is_reference(),
+    };
+    matches!(variable.storage, Storage::Local | Storage::Parameter)
+        && has_one_name
+        && variable.ty.is_arithmetic()
+        && !variable.optional
+        && !variable.allocatable
 }
 
 /// The variables that the planner may reduce: under `kernels`, that needs no clause.

@@ -82,6 +82,26 @@ impl Options {
     pub fn follows_other_files(&self) -> bool {
         self.strict && self.others.is_some()
     }
+
+    /// Both models, and nothing else.
+    #[cfg(test)]
+    pub fn plain(language: Language, fortran: FortranOptions) -> Self {
+        let models = Models { openacc: true, openmp: true, stdpar: false };
+        let (tune, keep_host_path, verify, shares_heap, strict, detail, marks_lines, others) = Default::default();
+        Self {
+            language,
+            models,
+            tune,
+            keep_host_path,
+            verify,
+            shares_heap,
+            strict,
+            detail,
+            marks_lines,
+            others,
+            fortran,
+        }
+    }
 }
 
 /// The machine as the translator sees it; the driver supplies it.

@@ -171,6 +171,13 @@ use tables\nreal :: a(9)\nallocate(weights(9))\n!$acc parallel loop\ndo i = 1, 9
 }
 
 #[test]
+fn an_array_that_was_never_allocated_is_named() {
+    let source = "real, allocatable :: a(:)\n!$acc parallel loop\ndo i = 1, 9\na(i) = i\nend do\nend\n";
+    let ran = Project::new(&[("a.f90", source)]).run("pragmalift run --emulate a.f90");
+    ran.fails_with(&["null pointer", "`a` at a.f90:2"]);
+}
+
+#[test]
 fn a_section_that_leaves_the_hosts_memory_is_named() {
     let body = "char *a = mmap(0, 3 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 acc_init(acc_device_default), acc_create(a, 3 << 16), munmap(a + (1 << 16), 1 << 16);

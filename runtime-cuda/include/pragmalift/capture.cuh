@@ -40,7 +40,7 @@ template <class Type> Type *device_copy(int flags, const char *name, Type *varia
 
 // The device address that matches the first element of an array whose shape is known at run time.
 inline void *device_data(int flags, const char *name, const pl_array &array) {
-  if (!array.first) return nullptr;
+  if (!array.first) return pl_map_implicitly(flags, name, nullptr, 0);
   long long lowest = 0, highest = 0;
   for (int at = 0; at < array.rank; at++) {
     const pl_dimension &dimension = array.dimensions[at];

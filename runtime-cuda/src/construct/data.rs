@@ -126,6 +126,9 @@ impl Construct {
     /// Data that no clause names. Gives the device address that matches its start.
     pub fn map_implicitly(&mut self, flags: Flags, variable: Variable, outer: &[Construct]) -> Result<usize> {
         let first = variable.span.start;
+        if first == 0 {
+            absent::note(self.site, variable.name, first);
+        }
         let Some(device) = self.device_for(variable)? else { return Ok(first) };
         if let Some(address) = self.map_parts(device, flags, variable, outer)? {
             return Ok(address);

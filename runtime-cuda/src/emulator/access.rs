@@ -6,10 +6,8 @@ use std::mem::ManuallyDrop;
 
 use parking_lot::Mutex;
 
-use super::fault::NULL_PAGE_BYTES;
 use super::memory;
 use super::stack::STACK_BYTES;
-use crate::absent::AbsentGlobals;
 use crate::device::Device;
 use crate::error::{Site, fail};
 use crate::loaded::{self, Object};
@@ -75,7 +73,7 @@ pub fn check(access: Span, verb: &str) {
     if let Some((site, place)) = fault.filter(|_| !selection::is_memory_shared()) {
         let Span { start, bytes } = access;
         let message = format!("a kernel {verb} {bytes} bytes at {start:#x}, {place}. {ADVICE}");
-        fail(site, super::fault::host_pointer_at(start).unwrap_or(message));
+        fail(site, super::fault::telltale(start).unwrap_or(message));
     }
 }
 
@@ -111,7 +109,6 @@ impl Reach {
         }
         match () {
             _ if is_in(&self.memory) => None,
-            _ if access.start < NULL_PAGE_BYTES => Some(format!("through a null pointer{AbsentGlobals}")),
             _ if is_in(&self.statics) => host_copy(access),
             _ => host_copy(access).or_else(|| Some("outside device memory".into())),
         }

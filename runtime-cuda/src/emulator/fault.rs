@@ -10,16 +10,18 @@ use corosensei::stack::Stack;
 
 use super::stack::Stacks;
 use super::{access, memory};
-use crate::absent::AbsentGlobals;
+use crate::absent::{AbsentGlobals, AbsentPointers};
 use crate::error::fail;
 use crate::{absent, loaded};
 
 /// The upper half of the address space, which a program cannot touch.
 const OUT_OF_REACH: usize = 0xffff_8000_0000_0000;
-pub const NULL_PAGE_BYTES: usize = 64 << 10;
+const END_OF_USER_SPACE: usize = 1 << 56;
+const NULL_PAGE_BYTES: usize = 64 << 10;
 const SIGNALS: [c_int; 3] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE];
 /// The code of `SIGFPE` for an integer division, which libc does not name.
 const FPE_INTDIV: c_int = 1;
+const NEVER_SET: &str = "followed a pointer that was never set, or not copied to the device";
 const BAD_DIVISION: &str = "a kernel divided an integer by zero, or the most negative one by -1. Check its divisors: \
                             a GPU would go on with an unspecified value";
 
@@ -38,7 +40,7 @@ pub fn withheld(pointer: usize) -> usize {
 }
 
 /// The message for an access through a pointer that was withheld.
-pub fn host_pointer_at(address: usize) -> Option<String> {
+fn host_pointer_at(address: usize) -> Option<String> {
     let name = absent::leading_to(address.checked_sub(OUT_OF_REACH)?)?;
     Some(format!(
         "a kernel followed `{name}`, a pointer to host memory that is not present on the device. Name the data in a \
@@ -109,13 +111,24 @@ extern "C" fn on_fault(signal: c_int, cause: &libc::siginfo_t, _context: usize) 
     }
 }
 
+/// The message for an access to an address that shows where it came from.
+pub fn telltale(address: usize) -> Option<String> {
+    match address {
+        ..NULL_PAGE_BYTES => Some(advised(format!("followed a null pointer{AbsentPointers}{AbsentGlobals}"))),
+        END_OF_USER_SPACE..OUT_OF_REACH => Some(advised(NEVER_SET.into())),
+        _ => host_pointer_at(address),
+    }
+}
+
+fn advised(what: String) -> String {
+    format!("a kernel {what}. {}", access::ADVICE)
+}
+
 fn describe(address: usize, code: c_int) -> String {
-    let what = match host_pointer_at(address) {
-        Some(message) => return message,
-        // The processor gives no address for one that is not an address at all.
-        None if code == libc::SI_KERNEL => "followed a pointer that was never set, or not copied to the device".into(),
-        None if address < NULL_PAGE_BYTES => format!("followed a null pointer{AbsentGlobals}"),
-        None => format!("ran out of stack, or reached {address:#x}, where there is no memory"),
-    };
-    format!("a kernel {what}. {}; a build with -gpu=memcheck stops at the first bad access", access::ADVICE)
+    // The processor gives no address for one that is not an address at all.
+    let known = if code == libc::SI_KERNEL { Some(advised(NEVER_SET.into())) } else { telltale(address) };
+    known.unwrap_or_else(|| {
+        let message = advised(format!("ran out of stack, or reached {address:#x}, where there is no memory"));
+        message + "; a build with -gpu=memcheck stops at the first bad access"
+    })
 }

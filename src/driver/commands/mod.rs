@@ -63,7 +63,10 @@ enum Command {
     Doctor,
     /// Print a script that makes a shell complete these commands and options
     #[command(after_help = completions::INSTALLING)]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 /// `arguments` follow the program's name.

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::ir::{Declaration, Expr, ExprKind, Printer, Stmt, StmtKind, Unit};
 use crate::report::Diagnostic;
-use crate::source::{FortranOptions, Language, Models, Options, Sources, Workspace};
+use crate::source::{FortranOptions, Language, Options, Sources, Workspace};
 
 struct Machine;
 
@@ -31,20 +31,7 @@ fn read(language: Language, source: impl AsRef<[u8]>) -> Read {
     std::fs::write(&path, &source).unwrap();
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
     let main = sources.add(path, source.as_ref().to_vec());
-    let (models, fortran) = (Models { openacc: true, openmp: true, stdpar: false }, FortranOptions::default());
-    let options = Options {
-        language,
-        models,
-        tune: true,
-        keep_host_path: false,
-        verify: false,
-        shares_heap: false,
-        strict: false,
-        detail: Default::default(),
-        marks_lines: false,
-        others: None,
-        fortran,
-    };
+    let options = Options::plain(language, FortranOptions::default());
     let unit = super::read(main, &options, &Machine, &mut sources, &mut diagnostics);
     Read { unit, sources, diagnostics }
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::report::{Diagnostic, Rule};
-use crate::source::{FortranOptions, Language, Models, Options, Workspace};
+use crate::source::{FortranOptions, Language, Options, Workspace};
 use crate::{Translation, translate};
 
 /// Files in memory; `NAME.out` is what the preprocessor makes of `NAME`.
@@ -36,20 +36,7 @@ impl Files {
             line_length: fixed_form.then_some(72),
             ..FortranOptions::default()
         };
-        let models = Models { openacc: true, openmp: true, stdpar: false };
-        let options = Options {
-            language: Language::Fortran,
-            models,
-            tune: false,
-            keep_host_path: true,
-            verify: false,
-            shares_heap: false,
-            strict: false,
-            detail: Default::default(),
-            marks_lines: false,
-            others: None,
-            fortran,
-        };
+        let options = Options { keep_host_path: true, ..Options::plain(Language::Fortran, fortran) };
         // The driver too gives translation a large stack.
         let thread = std::thread::Builder::new().stack_size(256 << 20);
         std::thread::scope(|scope| {

@@ -155,7 +155,11 @@ impl Planner<'_> {
     /// The type of a scalar member does not show the `const` of the function that holds the region.
     fn may_be_const_member(&self, region: &Region, id: VariableId) -> bool {
         let Variable { storage, ty, deduced, .. } = &self.unit.variables[id];
-        *storage == Storage::Member && ty.is_arithmetic() && !deduced && !region.changed.contains(&id) && !region.results.contains(&id)
+        *storage == Storage::Member
+            && ty.is_arithmetic()
+            && !deduced
+            && !region.changed.contains(&id)
+            && !region.results.contains(&id)
     }
 
     /// A reduction's variable. One result can go straight back to the host, but several must meet on the device.
@@ -221,7 +225,8 @@ impl Planner<'_> {
                     pure("pl::device_array", [flags, name, host, description])
                 }
                 None if self.may_be_const_member(region, id) => {
-                    pure("pl::device_copy", [flags(mapping), name, address(host)]).cast(variable.ty.referent().clone().pointer())
+                    pure("pl::device_copy", [flags(mapping), name, address(host)])
+                        .cast(variable.ty.referent().clone().pointer())
                 }
                 None => pure("pl::device_copy", [flags(mapping), name, address(host)]),
             },

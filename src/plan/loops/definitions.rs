@@ -39,7 +39,7 @@ impl Planner<'_> {
                 let is_only = match inner.kind {
                     StmtKind::Declare { .. } => {
                         changes(id) == 0
-                            || facts.declares_alias(inner) && !accesses.iter().any(|it| self.repointed(it) == Some(id))
+                            || facts.declares_alias(inner) && !usage.of(id).any(|it| self.repointed(it).is_some())
                     }
                     _ => changes(id) == 1 && declared.contains(&id) && std::ptr::eq(inner, stmt),
                 };

@@ -212,12 +212,13 @@ impl Planner<'_> {
 
     /// Lets a thread that strides over many light points load for several before it stores for any.
     pub fn unroll_strides(&mut self, body: &[Stmt]) -> Option<Stmt> {
-        let is_light =
-            self.facts().touches(body).all.iter().filter(|touch| is_memory(touch)).count() <= MAX_TOUCHES / 3;
+        let touches = self.facts().touches(body);
+        let memory = || touches.all.iter().filter(|touch| is_memory(touch));
+        let (is_light, writes) =
+            (memory().count() <= MAX_TOUCHES / 3, memory().any(|touch| touch.access.usage.writes()));
         let has_loop = body
             .iter()
             .any(|stmt| stmt.any(&|inner| matches!(inner.kind, StmtKind::Loop(_) | StmtKind::Construct { .. })));
-        let writes = self.facts().touches(body).all.iter().any(|touch| is_memory(touch) && touch.access.usage.writes());
         let is_wanted = self.options.tune && is_light && writes && !has_loop && !self.frame.has_long_points;
         self.frame.has_points |= is_wanted;
         is_wanted.then(|| text("#pragma unroll 4"))

@@ -59,6 +59,11 @@ program indirect_uses
   end do
   if (any(r > -huge(r))) error stop 3
 
+  !$acc serial copy(a)
+  call add_twice(a(1), (a(1)))
+  !$acc end serial
+  if (a(1) /= 3) error stop 5
+
   allocate(whole%blocks(2))
   do k = 1, 2
     allocate(blocks(k)%u(8), whole%blocks(k)%u(8))
@@ -70,6 +75,11 @@ program indirect_uses
   end do
   if (sum(blocks(2)%u) /= 16 .or. sum(whole%blocks(2)%u) /= 72) error stop 4
 contains
+  subroutine add_twice(total, term)
+    total = total + term
+    total = total + term
+  end subroutine
+
   logical function all_visited()
     use tables, only: visits
     all_visited = all(visits == 1)

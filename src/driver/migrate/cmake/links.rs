@@ -10,6 +10,7 @@ use super::command::{Command, escaped, quoted};
 use super::sources::language_name;
 use crate::driver::build::Bridges;
 use crate::driver::failure::Result;
+use crate::driver::machine::runtime::FORTRAN_ARCHIVE;
 use crate::driver::migrate::project::{Kind, Link};
 use crate::driver::migrate::recorded::library_stem;
 use crate::driver::migrate::{inventory, mpi};
@@ -75,6 +76,8 @@ impl Writer<'_> {
                     quoted(&for_shell(&format!("-L{}", path.display())))
                 }
             }),
+            // A record of the drop-in compilers names their own copy of the runtime.
+            Link::File(path) if path.ends_with(FORTRAN_ARCHIVE) => None,
             // Each distribution has its own place for these.
             Link::File(path) if is_system_library(path) => {
                 self.flag(&[format!("-l{}", library_stem(&path.file_name().unwrap_or_default().to_string_lossy()))])

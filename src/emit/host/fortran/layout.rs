@@ -220,24 +220,12 @@ fn comment(text: &str, margin: &str) -> String {
 mod tests {
     use super::*;
     use crate::ir::Unit;
-    use crate::source::{FileId, FortranOptions, Language, Models, Options, Sources};
+    use crate::source::{FileId, FortranOptions, Language, Options, Sources};
 
     fn laid_out(statement: &str, fixed_form: bool) -> String {
         let fortran = FortranOptions { fixed_form, ..FortranOptions::default() };
         let language = Language::Fortran;
-        let options = Options {
-            language,
-            models: Models::default(),
-            tune: true,
-            marks_lines: false,
-            others: None,
-            keep_host_path: false,
-            verify: false,
-            shares_heap: false,
-            strict: false,
-            detail: Default::default(),
-            fortran,
-        };
+        let options = Options::plain(language, fortran);
         let (unit, sources) = (Unit::new(language, FileId::default()), Sources::default());
         let mut lines = Lines::default();
         lines.statement(statement);

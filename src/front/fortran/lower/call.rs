@@ -6,7 +6,7 @@ use super::pointer::is_null;
 use super::procedure::{Procedure, arrange};
 use super::routine::Signature;
 use super::types::{is_text, of_kind, stored};
-use super::value::{Extent, Value, address_of};
+use super::value::{Extent, Value, address_of, is_designator};
 use super::{Lowered, Lowerer, Mode, intrinsic, invalid, refused};
 use crate::front::fortran::scope::{Found, ScopeId, SymbolId};
 use crate::front::fortran::syntax::{Argument, Attribute, Category, Term, TermKind};
@@ -46,9 +46,19 @@ impl Lowerer<'_> {
         arguments
             .iter()
             .map(|each| {
-                Ok((each.keyword.clone(), (!is_null(&each.value)).then(|| self.value(&each.value)).transpose()?))
+                Ok((each.keyword.clone(), (!is_null(&each.value)).then(|| self.actual(&each.value)).transpose()?))
             })
             .collect()
+    }
+
+    /// Parentheses make a copy, which the callee's changes to the variable do not reach.
+    fn actual(&mut self, term: &Term) -> Lowered<Value> {
+        let value = self.value(term)?;
+        let is_copied = matches!(term.kind, TermKind::Parenthesised(_)) && is_designator(&value.expr);
+        Ok(match is_copied && !is_text(value.ty()) {
+            true => Value { expr: value.expr.clone().cast(value.ty().clone()), ..value },
+            false => value,
+        })
     }
 
     pub(super) fn call(&mut self, name: &str, arguments: &[Argument], is_function: bool, span: Span) -> Lowered<Value> {
