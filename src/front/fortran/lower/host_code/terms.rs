@@ -14,7 +14,8 @@ use crate::spelling::listed;
 const ASKING: &str = "size shape lbound ubound allocated associated present kind len sizeof c_sizeof storage_size huge \
     tiny epsilon precision range rank is_contiguous";
 const SETTING: &str = "random_number cpu_time system_clock date_and_time get_command_argument get_environment_variable";
-const HARMLESS: &str = "omp_get_wtime omp_get_num_devices omp_get_thread_num omp_get_num_threads trim len_trim flush";
+const HARMLESS: &str =
+    "omp_get_wtime omp_get_num_devices omp_get_thread_num omp_get_num_threads trim len_trim flush random_seed";
 
 /// A defined operator or assignment may apply to anything else.
 fn is_intrinsic(ty: &Type) -> bool {
