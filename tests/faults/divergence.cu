@@ -82,3 +82,10 @@ __global__ void indirect(float *data, int n) {
   auto is_low = [&] { return index < n; };
   if (is_low()) __syncthreads();  // error: divergent-barrier
 }
+
+template <class T> __global__ void in_a_template(T *a) {
+  extern __shared__ int counts[];
+  counts[threadIdx.x] = 1;
+  if (threadIdx.x < 4) __syncthreads();  // error: divergent-barrier
+  a[threadIdx.x] = counts[0];
+}

@@ -56,7 +56,12 @@ impl<'t> Program<'t> {
         let is_part = |outer: Node| matches!(outer.kind(), Kind::QualifiedIdentifier | Kind::TemplateFunction);
         let namesakes = || self.members_named(&last_name(name)).into_iter().map(|it| symbols.definition(it)).unique();
         let is_variable = |id: &SymbolId<'t>| symbols[*id].kind == SymbolKind::Variable;
-        let is_static = |id: &SymbolId<'t>| is_variable(id) && !symbols.needs_object(*id) && !self.lives_on_device(*id);
+        let is_static = |id: &SymbolId<'t>| {
+            is_variable(id)
+                && !symbols.needs_object(*id)
+                && !self.lives_on_device(*id)
+                && !symbols[*id].declaration.specifies("__shared__")
+        };
         let candidates = match name.kind() {
             _ if name.role() == Some(Field::Declarator) || name.parent().is_some_and(is_part) => Vec::new(),
             // The object may be a library's, whose members are not known here.
