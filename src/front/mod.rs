@@ -6,7 +6,9 @@ pub mod fortran;
 mod quiet;
 mod unread;
 
-use crate::ir::{Construct, DataAction, DataClause, HostAction, Quote, Stmt, StmtKind, Unit};
+use std::collections::HashSet;
+
+use crate::ir::{Construct, DataAction, DataClause, HostAction, Lifetime, Quote, Stmt, StmtKind, Unit};
 use crate::report::{Diagnostic, Rule};
 use crate::source::{FileId, Language, Options, Sources, Span, Workspace};
 
@@ -29,7 +31,7 @@ pub fn read(
         Language::Fortran => fortran::read(main, options, workspace, sources, diagnostics),
         Language::C | Language::Cxx | Language::Cuda => c::read(main, options, workspace, sources, diagnostics),
     };
-    note_whole_mappings(&mut unit);
+    note_mappings(&mut unit);
     match depth::check(&unit) {
         Some(error) => diagnostics.push(error),
         None => crate::directive::inherit_defaults(&mut unit),
@@ -37,13 +39,21 @@ pub fn read(
     unit
 }
 
-fn note_whole_mappings(unit: &mut Unit) {
-    let entries = unit.sites.iter().filter(|site| !matches!(site.directive.action, HostAction::Exit));
-    for DataClause { action, reference, .. } in entries.flat_map(|site| &site.directive.data) {
-        let place = &*reference.base.expr;
-        let known = unit.mapped_whole.entry(place.root()).or_default();
-        if matches!(action, DataAction::Map(_)) && reference.section.is_empty() && !known.contains(place) {
-            known.push(place.clone());
+fn note_mappings(unit: &mut Unit) {
+    let mut seen = HashSet::new();
+    for directive in unit.sites.iter().map(|site| &site.directive) {
+        let lifetime = match directive.action {
+            HostAction::Compute(_) => Lifetime::OneRegion,
+            HostAction::Exit => Lifetime::Ending,
+            _ => Lifetime::Longer,
+        };
+        for clause @ DataClause { action, reference, iterators } in &directive.data {
+            let DataAction::Map(mapping) = action else { continue };
+            let root = reference.base.expr.root();
+            let form = (reference.section.is_empty(), iterators.is_empty(), mapping.if_present);
+            if seen.insert((root, &reference.base.text, form, lifetime)) {
+                unit.mappings.entry(root).or_default().push((clause.clone(), lifetime));
+            }
         }
     }
 }

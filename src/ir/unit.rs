@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use la_arena::{Arena, Idx};
 
 use super::{
-    Adaptations, Expr, ExprKind, HostCode, HostDirective, Level, Operand, Quiet, Quote, Reference, Stmt, Type,
+    Adaptations, DataClause, Expr, ExprKind, HostCode, HostDirective, Level, Operand, Quiet, Quote, Reference, Stmt,
+    Type,
 };
 use crate::source::{Edit, FileId, Language, Span};
 
@@ -43,8 +44,8 @@ pub struct Unit {
     pub allocations: Vec<Allocation>,
     pub adaptations: Adaptations,
     pub quiet: Quiet,
-    /// What any directive puts on the device with no section, by the variable that it starts from.
-    pub mapped_whole: HashMap<Option<VariableId>, Vec<Expr>>,
+    /// The different mapping clauses of all sites, by the variable that each starts from.
+    pub mappings: HashMap<Option<VariableId>, Vec<(DataClause, Lifetime)>>,
     pub host_code: HostCode,
     /// The calls that `bind` or `declare variant` sends to another routine than the host's.
     pub variant_calls: Vec<Span>,
@@ -73,7 +74,7 @@ impl Unit {
             allocations,
             adaptations,
             quiet: Quiet::default(),
-            mapped_whole: HashMap::new(),
+            mappings: HashMap::new(),
             host_code: HostCode::default(),
             variant_calls: Vec::new(),
             shares_headers: false,
@@ -93,6 +94,10 @@ impl Unit {
         }
     }
 
+    pub fn mappings_from(&self, root: Option<VariableId>) -> &[(DataClause, Lifetime)] {
+        self.mappings.get(&root).map_or(&[], Vec::as_slice)
+    }
+
     /// An item of a variable list that names the whole variable.
     pub fn reference_to(&self, variable: VariableId) -> Reference {
         let Variable { name, span, .. } = &self.variables[variable];
@@ -104,6 +109,14 @@ impl Unit {
     pub fn use_of(&self, variable: VariableId) -> Expr {
         Expr::new(ExprKind::Variable(variable), self.variables[variable].ty.clone())
     }
+}
+
+/// How long the data of a clause stays on the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lifetime {
+    OneRegion,
+    Longer,
+    Ending,
 }
 
 #[derive(Clone, Debug)]

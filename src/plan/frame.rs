@@ -25,7 +25,7 @@ pub struct Frame {
     pub has_workers: bool,
     /// Each thread takes several points of a nest that is this deep.
     pub has_points: bool,
-    /// Each point of the grid loops or calls, so a few blocks can keep their multiprocessors busy for long.
+    /// Each point loops or calls, so a few blocks can keep their multiprocessors busy for long.
     pub has_long_points: bool,
     pub nest_depth: usize,
     /// Each block ends with work that grows with the number of blocks.

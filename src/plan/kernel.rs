@@ -87,9 +87,11 @@ impl Planner<'_> {
                 } else {
                     self.gang_geometry(region, &body, kind, traits)
                 };
+                let has_long_points = self.options.tune && self.has_long_innermost_loop(&body);
                 let live = totals.iter().map(|total| total.accumulator.copy.variable).collect();
                 let mut stmts = self.lower_for_gang([setup, body].concat(), &live, Group::Block);
                 stmts.extend(self.finish_totals(&totals, "pl::reduce_gangs"));
+                self.frame.has_long_points = has_long_points;
                 (stmts, geometry)
             }
         };
@@ -102,6 +104,13 @@ impl Planner<'_> {
             .then(|| self.fresh("scratch", class("pl::Scratch")));
         stmts.splice(..0, scratch.map(|scratch| Stmt::evaluate(method(self.use_of(scratch), "open", []))));
         self.assemble(region, launcher, stmts, (name, line), &restricted, Extra { geometry, totals, scratch, traits })
+    }
+
+    fn has_long_innermost_loop(&self, body: &[Stmt]) -> bool {
+        let is_innermost = |nest: &Nest| !nest.body.iter().any(|stmt| stmt.any(&is_loop_construct));
+        let is_one =
+            |stmt: &Stmt| Nest::of(stmt).filter(is_innermost).is_some_and(|nest| is_long(self.unit, &nest.body));
+        body.iter().any(|stmt| stmt.any(&is_one))
     }
 
     /// Whether the kernel may post its totals to the host's memory.

@@ -1,13 +1,13 @@
 //! Fortran's allocatable components belong to the variable that holds them, so a region that uses one gets it even where
 //! no clause names it.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::data::{Calls, DataPlanner, Phase, Transfer};
 use super::step::{Guard, Place, Step, Value};
 use crate::ir::{Compute, Expr, ExprKind, ImplicitRule, Intent, Layout, Mapping, Site, Type, Unit, VariableId};
 
-pub fn implicit(planner: &DataPlanner, site: &Site, compute: &Compute, is_used: &dyn Fn(VariableId) -> bool) -> Calls {
+pub fn implicit(planner: &DataPlanner, site: &Site, compute: &Compute, used: &IndexSet<VariableId>) -> Calls {
     let mut calls = Calls::default();
     let ImplicitRule::Map(mapping @ Mapping { present: false, .. }) = compute.implicit.aggregate else { return calls };
     let is_listed = |component: &Expr| {
@@ -21,7 +21,7 @@ pub fn implicit(planner: &DataPlanner, site: &Site, compute: &Compute, is_used: 
                 && matches!(unqualified(&expr.ty), Type::Shaped(shape) if shape.layout == Layout::Descriptor)
                 && let (Some(root), Some(text), Some(holder)) =
                     (expr.root(), host_text(planner.unit, expr), host_text(planner.unit, object))
-                && is_used(root)
+                && used.contains(&root)
                 && !is_listed(expr)
                 && !compute.privates.firstprivate.iter().any(|reference| reference.variable() == Some(root))
             {

@@ -1,5 +1,7 @@
 //! The calls for a directive's data clauses.
 
+use indexmap::IndexSet;
+
 use super::components;
 use super::members::{self, Designator};
 use super::step::{Guard, Place, Step, Value};
@@ -106,10 +108,11 @@ impl<'a> DataPlanner<'a> {
                 ImplicitRule::Map(mapping) => mapping,
                 _ => Mapping::TO_FROM,
             };
-            let is_used =
-                |id| launcher.arguments.iter().any(|it| matches!(it, Argument::Variable(used, _) if *used == id));
-            calls.extend(members::implicit_holders(self, site, mapping, &is_used));
-            calls.extend(components::implicit(self, site, compute, &is_used));
+            let variable =
+                |argument: &Argument| if let Argument::Variable(id, _) = argument { Some(*id) } else { None };
+            let used: IndexSet<_> = launcher.arguments.iter().filter_map(variable).collect();
+            calls.extend(members::implicit_holders(self, site, mapping, &used));
+            calls.extend(components::implicit(self, site, compute, &used));
         }
         Ok(calls.in_order(phase))
     }

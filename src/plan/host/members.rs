@@ -1,12 +1,14 @@
 //! The objects around members that clauses name.
 
+use std::collections::HashSet;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::components::map_implicitly;
 use super::data::{Calls, DataPlanner, Phase, Transfer};
 use super::step::{Guard, Place, Step, Value};
 use crate::ir::{
-    DataAction, DataClause, Expr, ExprKind, HostAction, Layout, Mapping, Operand, Site, Storage, Type, VariableId,
+    DataAction, DataClause, Expr, ExprKind, Layout, Lifetime, Mapping, Operand, Site, Storage, Type, VariableId,
     any_expr,
 };
 
@@ -158,43 +160,35 @@ pub fn shared_objects(planner: &DataPlanner, clauses: &[&DataClause], phase: Pha
 
 /// A region reaches a member's data through the object that holds the pointer. Where no clause maps that object, the
 /// implicit rule does, early enough for the pointer to be attached.
-pub fn implicit_holders(
-    planner: &DataPlanner,
-    site: &Site,
-    mapping: Mapping,
-    is_used: &dyn Fn(VariableId) -> bool,
-) -> Calls {
-    let clauses = || planner.unit.sites.iter().flat_map(|other| other.directive.data.iter().map(move |it| (other, it)));
-    let may_reach_member = |expr: &Expr| {
-        let scalar = std::iter::successors(Some(&expr.ty), |ty| ty.element()).last();
-        expr.as_variable().is_some() && !scalar.is_some_and(Type::is_arithmetic)
+pub fn implicit_holders(planner: &DataPlanner, site: &Site, mapping: Mapping, used: &IndexSet<VariableId>) -> Calls {
+    let own = &site.directive.data;
+    let form = |clause: &DataClause| {
+        (clause.reference.base.text.clone(), clause.reference.section.is_empty(), creating(clause).is_some())
     };
-    if !any_expr(&site.body, may_reach_member) {
-        return Calls::default();
-    }
+    let own_forms: HashSet<_> = own.iter().map(form).collect();
+    let is_new = |other: &&DataClause| !own_forms.contains(&form(other));
+    let others = used.iter().flat_map(|&id| planner.unit.mappings_from(Some(id))).map(|(clause, _)| clause);
+    let is_member = |clause: &&DataClause| clause.reference.variable().is_none() && creating(clause).is_some();
+    let clauses = own.iter().filter(is_member).map(|clause| (clause, true));
+    let clauses = clauses.chain(others.filter(is_member).filter(is_new).map(|clause| (clause, false)));
     let is_in_body = |member: &Expr| any_expr(&site.body, |expr| expr == member);
     let (mut calls, mut seen) = (Calls::default(), IndexSet::new());
-    for (other, clause) in
-        clauses().filter(|(_, clause)| clause.reference.variable().is_none() && creating(clause).is_some())
-    {
+    for (clause, is_own) in clauses {
         let mut pointer = Designator::of(&clause.reference.base);
-        let is_own = std::ptr::eq(other, site);
         let is_section = planner.is_fortran() || !clause.reference.section.is_empty();
         // Where another directive passed through a subscript or a second pointer, that may not be valid here.
         let means_the_same =
             || is_own || (!pointer.text.contains(['[', '(']) && (pointer.depth() == 1 || is_in_body(pointer.expr)));
-        if !(is_section && pointer.expr.root().is_some_and(is_used) && means_the_same()) {
+        if !(is_section && pointer.expr.root().is_some_and(|root| used.contains(&root)) && means_the_same()) {
             continue;
         }
         let mut found = Calls::default();
         let mut is_attached = is_own;
         while let Some(container) = pointer.container().filter(|_| pointer.is_indirect() != Some(false)) {
             // Another region's clauses end with it, and leave nothing attached.
-            let may_last = |other: &Site| !is_own && !matches!(other.directive.action, HostAction::Compute(_));
-            let names_it = |(other, clause): (&Site, _)| {
-                container.is_named_by(clause) && (std::ptr::eq(other, site) || may_last(other))
-            };
-            if clauses().any(names_it) {
+            let known = planner.unit.mappings_from(container.expr.root()).iter();
+            let lasting = known.filter(|(_, lifetime)| !is_own && *lifetime != Lifetime::OneRegion).map(|it| &it.0);
+            if own.iter().chain(lasting).any(|clause| container.is_named_by(clause)) {
                 break;
             }
             let container = container.widened();

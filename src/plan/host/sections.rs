@@ -2,7 +2,9 @@
 
 use super::data::{Calls, DataPlanner, Phase, Transfer};
 use super::step::{Guard, Place, Step, Value, grouped};
-use crate::ir::{Counter, Expr, ExprKind, Mapping, Operand, Reference, Storage, Subscript, Type, UnaryOp};
+use crate::ir::{
+    Counter, DataClause, Expr, ExprKind, Lifetime, Mapping, Operand, Reference, Storage, Subscript, Type, UnaryOp,
+};
 use crate::report::{Diagnostic, Rule};
 
 impl DataPlanner<'_> {
@@ -53,7 +55,9 @@ impl DataPlanner<'_> {
     /// Whether any directive puts the pointer itself on the device.
     fn is_entered_whole(&self, pointer: &Reference) -> bool {
         let pointer = &*pointer.base.expr;
-        self.unit.mapped_whole.get(&pointer.root()).is_some_and(|places| places.contains(pointer))
+        self.unit.mappings_from(pointer.root()).iter().any(|(DataClause { reference, .. }, lifetime)| {
+            *lifetime != Lifetime::Ending && reference.section.is_empty() && *reference.base.expr == *pointer
+        })
     }
 
     /// `depth` counts the loops around it.

@@ -53,7 +53,7 @@ impl Planner<'_> {
         let quoted = inner
             .quoted()
             .map(|_| format!("`{}` joins this nest, since nothing stands between the loops", inner.quote.text));
-        self.reasons.extend(quoted);
+        quoted.into_iter().for_each(|reason| self.reason(reason));
         let (levels, more) = (nest.schedule.levels, inner.schedule.levels);
         // Where either loop leaves the choice open, the nest can still use every level that is free.
         if levels.widest().is_some() {
