@@ -31,7 +31,9 @@ enum {
   PL_UNCHANGED = 2048, /* pl_map: nothing writes it, so a copy that this construct made need not come back */
   PL_MAY_BE_END = 1024, /* pl_device_address: without PL_PRESENT, the pointer may point just past present data */
   PL_AS_VALUE = 4096,   /* pl_device_address: the kernel may compare, keep or pass on the pointer */
-  PL_READ_ONLY = 8192   /* pl_device_address, pl_map_implicitly: tasks that only read the data too may run meanwhile */
+  PL_READ_ONLY = 8192,  /* pl_device_address, pl_map_implicitly: tasks that only read the data too may run meanwhile */
+  PL_WHOLE = 16384,     /* the same two: the kernel uses members of the object besides those that clauses name */
+  PL_TO_OBJECT = 32768  /* pl_device_address: it points to a struct, of which only some members may be present */
 };
 
 enum { PL_DEFAULT_QUEUE = -1, PL_SYNCHRONOUS = -2 };

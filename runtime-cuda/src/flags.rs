@@ -18,5 +18,7 @@ bitflags::bitflags! {
         const UNCHANGED = 2048;
         const AS_VALUE = 4096;
         const READ_ONLY = 8192;
+        const WHOLE = 16384;
+        const TO_OBJECT = 32768;
     }
 }

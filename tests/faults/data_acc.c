@@ -1,3 +1,4 @@
+#include <openacc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -164,4 +165,13 @@ void sections(int n, int m, double *a, double *b) {
     if (i < n) a[i] = i > 0 && i < m ? 1 : 0;
 #pragma acc parallel loop copy(a[0:n])
   for (int i = 0; i < m; i++) a[i] = 0;
+}
+
+static void refresh_on(int queue, double *a) {
+#pragma acc update self(a[0:8]) async(queue)
+}
+
+double on_no_queue(double *a) {
+  refresh_on(acc_async_sync, a);
+  return a[0];
 }

@@ -28,16 +28,24 @@ PL_HOOK __asan_after_dynamic_init() {}
 // What a kernel allocates is device memory, so this file's `malloc`, `new` and `new[]` report it.
 extern "C" void *pl_emulator_allocated(void *address, size_t bytes);
 
-PL_HOOK *pl_checked_new(size_t bytes) {
-  void *address = ::operator new(bytes, std::nothrow);
-  if (!address) std::__throw_bad_alloc();
-  return pl_emulator_allocated(address, bytes);
-}
+// The form that does not throw leads to any replacement that another file defines.
+#define PL_NEW(symbol, form, parameters, ...)                                  \
+  PL_HOOK *pl_checked##symbol parameters {                                     \
+    void *address = ::operator form(__VA_ARGS__, std::nothrow);                \
+    if (!address) std::__throw_bad_alloc();                                    \
+    return pl_emulator_allocated(address, bytes);                              \
+  }                                                                            \
+  __asm__(".set " #symbol ", pl_checked" #symbol);
+
+PL_NEW(_Znwm, new, (size_t bytes), bytes)
+PL_NEW(_Znam, new[], (size_t bytes), bytes)
+PL_NEW(_ZnwmSt11align_val_t, new, (size_t bytes, std::align_val_t alignment), bytes, alignment)
+PL_NEW(_ZnamSt11align_val_t, new[], (size_t bytes, std::align_val_t alignment), bytes, alignment)
 
 PL_HOOK *pl_checked_malloc(size_t bytes) { return pl_emulator_allocated(aligned_alloc(16, bytes), bytes); }
+__asm__(".set malloc, pl_checked_malloc");
 
-__asm__(".set malloc, pl_checked_malloc\n.set _Znwm, pl_checked_new\n.set _Znam, pl_checked_new");
-
+#undef PL_NEW
 #undef PL_CHECK
 #undef PL_HOOKS
 #undef PL_HOOK

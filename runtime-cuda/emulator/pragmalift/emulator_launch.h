@@ -50,14 +50,17 @@ struct DynamicShared {
 // see the checks that read it.
 __attribute__((weak)) volatile size_t checks_left;
 
-// Stops a kernel that is about to follow the pointer at `place`, if that is still the host's.
-extern "C" void pl_emulator_follow(const void *place);
+// Stops a kernel that is about to reach `element` through the array's pointer, if that is still the host's.
+extern "C" void pl_emulator_follow(const void *place, const void *element);
 __attribute__((weak)) const void *followed[64];
 
-inline void follow(const void *place) {
-  const void *const pointer = *static_cast<const void *const *>(place);
-  const void *&known = followed[size_t(pointer) * 0x9e3779b97f4a7c15 >> 58];
-  if (__builtin_expect(known != pointer, false)) pl_emulator_follow(place), known = pointer;
+template <class Array> void follow(const Array &array, const void *element) {
+#ifndef PL_NO_MEMORY_CHECKS
+  const void *&known = followed[size_t(array.first) * 0x9e3779b97f4a7c15 >> 58];
+  if (__builtin_expect(known == array.first, true)) return;
+  if (array.first && array.size() > 0) pl_emulator_follow(&array.first, element);
+  known = array.first;
+#endif
 }
 
 template <class Body> void run_threads(void *body, Cursor *cursor) {

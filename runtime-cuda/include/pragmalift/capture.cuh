@@ -9,12 +9,12 @@ namespace pl {
 
 // A pointer's device address. An absent target is an error under PL_PRESENT; otherwise the pointer is unchanged.
 template <class Pointee> Pointee *device_pointer(int flags, const char *name, Pointee *pointer) {
-  return (Pointee *)pl_device_address(flags | PL_MAY_BE_END, name, (const volatile void *)pointer);
+  return (Pointee *)pl_device_address(flags | PL_MAY_BE_END | object_flag<Pointee>, name, (const volatile void *)pointer);
 }
 
 // The same where the subscripts show that the region uses `first` to `last`, so that absent data can be copied.
 template <class Pointee> Pointee *device_pointer(int flags, const char *name, Pointee *pointer, long long first, long long last) {
-  Pointee *const found = (Pointee *)pl_device_address(flags & PL_TO_FROM, name, pointer);
+  Pointee *const found = (Pointee *)pl_device_address((flags & (PL_TO_FROM | PL_WHOLE)) | object_flag<Pointee>, name, pointer);
   if (!pointer || pl_extent_of(found).begin) return found;
   if (last < first) return (Pointee *)pl_device_address(PL_ALLOCATE, name, pointer);
   Pointee *const copy = static_cast<Pointee *>(pl_map_implicitly(flags, name, pointer + first, (last - first + 1) * sizeof(Pointee)));

@@ -34,6 +34,8 @@ template <class T> using DataPointer = decltype(as_data_pointer(std::declval<T>(
 template <class T, class = void> constexpr bool is_data_pointer = false;
 template <class T> constexpr bool is_data_pointer<T, std::void_t<DataPointer<T>>> = !std::is_array_v<T>;
 
+template <class Pointee> constexpr int object_flag = std::is_class_v<Pointee> ? PL_TO_OBJECT : 0;
+
 // Under --verify, gives a capture's data its name and type.
 #ifdef PL_VERIFY
 namespace verify {
@@ -53,7 +55,7 @@ template <class T> decltype(auto) on_device(const T &value, const char *name) {
     return value.pl_on_device();
   } else if constexpr (is_data_pointer<T>) {
     note_capture(name, value);
-    return static_cast<DataPointer<T>>(pl_device_address(PL_MAY_BE_END, name, value));
+    return static_cast<DataPointer<T>>(pl_device_address(PL_MAY_BE_END | object_flag<std::remove_pointer_t<DataPointer<T>>>, name, value));
   } else {
     return value;
   }

@@ -147,13 +147,14 @@ template <class T, int Rank, bool Spanned = false> struct Descriptor {
 
   template <class... Subscripts> PL_FORTRAN T &operator()(Subscripts... subscripts) const {
     static_assert(sizeof...(Subscripts) == Rank, "one subscript for each dimension");
-#ifdef PL_EMULATOR
-    emulator::follow(&first);
-#endif
     Index place = offset;
     int d = 0;
     ((place += subscripts * dimensions[d++].stride), ...);
-    return *detail::advance(first, place * step());
+    T *const element = detail::advance(first, place * step());
+#ifdef PL_EMULATOR
+    emulator::follow(*this, element);
+#endif
+    return *element;
   }
 
   PL_FORTRAN T *data() const { return first; }

@@ -24,18 +24,18 @@ template <class Type, size_t... at> __host__ __device__ constexpr Table<Type> co
   return {entry(table, at)...};
 }
 
-template <auto &original, class Type = typename Referent<decltype(original)>::type>
-__device__ constexpr Table<Type> device_table = copied(original, std::make_index_sequence<entry_count<Type>>());
+template <auto *original, class Type = std::remove_pointer_t<decltype(original)>>
+__device__ constexpr Table<Type> device_table = copied(*original, std::make_index_sequence<entry_count<Type>>());
 }  // namespace detail
 
-// The device's own copy is a constant too, so a constant subscript costs no load.
-template <auto &original> __host__ __device__ constexpr auto &table() {
+// The device's own copy is a constant too, so a constant subscript costs no load. GCC 12 fails on a reference as the argument.
+template <auto *original> __host__ __device__ constexpr auto &table() {
 #if defined(PL_EMULATOR)
-  return !__builtin_is_constant_evaluated() && emulator::in_kernel() ? detail::device_table<original>.entries : original;
+  return !__builtin_is_constant_evaluated() && emulator::in_kernel() ? detail::device_table<original>.entries : *original;
 #elif defined(__CUDA_ARCH__)
   return detail::device_table<original>.entries;
 #else
-  return original;
+  return *original;
 #endif
 }
 

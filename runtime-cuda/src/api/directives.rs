@@ -131,11 +131,11 @@ export! {
     }
 
     fn pl_enter_attach(name: Text, pointer: usize, bytes: usize) {
-        nested(|construct, outer| construct.attach(Variable::new(name, pointer, bytes), outer));
+        nested(|construct, outer| construct.attach_for_good(Variable::new(name, pointer, bytes), outer));
     }
 
     fn pl_exit_detach(flags: Flags, name: Text, pointer: usize, bytes: usize) {
-        innermost(|construct| construct.detach(flags, Variable::new(name, pointer, bytes)));
+        innermost(|construct| construct.detach_for_good(flags, Variable::new(name, pointer, bytes)));
     }
 
     fn pl_preserve(first: usize, bytes: usize) {

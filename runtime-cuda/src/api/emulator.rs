@@ -43,8 +43,8 @@ export! {
         access::check(Span::new(address, bytes), if is_write { "wrote" } else { "read" });
     }
 
-    fn pl_emulator_follow(place: &usize) {
-        access::follow(place);
+    fn pl_emulator_follow(place: usize, target: usize) {
+        access::follow(place, target);
     }
 
     fn pl_emulator_allocated(address: usize, bytes: usize) -> usize {

@@ -1,7 +1,7 @@
 //! Attaching: pointing the device copy of a pointer or descriptor at the device copy of its target.
 
 use super::{Construct, Variable};
-use crate::device::{Attachment, Channel};
+use crate::device::{Attachment, Channel, Device};
 use crate::error::Result;
 use crate::flags::Flags;
 use crate::selection;
@@ -12,8 +12,43 @@ impl Construct {
     pub fn attach_until_end(&mut self, pointer: Variable, outer: &[Construct]) -> Result {
         if self.attach(pointer, outer)? {
             self.records.attached.push(pointer);
+        } else if self.note_if_loose(pointer)? {
+            self.records.loose.push(pointer.span.start);
         }
         Ok(())
+    }
+
+    /// For `enter data`.
+    pub fn attach_for_good(&mut self, pointer: Variable, outer: &[Construct]) -> Result {
+        self.note_if_loose(pointer)?;
+        self.attach(pointer, outer).map(drop)
+    }
+
+    /// A pointer with no device copy is attached whenever the implicit rule gives it one. Tells whether it is a new one.
+    fn note_if_loose(&mut self, pointer: Variable) -> Result<bool> {
+        let Some(device) = self.device_for(pointer)? else { return Ok(false) };
+        let mut table = device.table.lock();
+        let is_loose = table.containing(pointer.span).is_none();
+        Ok(is_loose && table.loose_pointers.insert(pointer.span.start, pointer.span.to_vec()).is_none())
+    }
+
+    /// Attaches those in `object`, which has just been copied, unless the host has pointed them elsewhere since.
+    pub(super) fn attach_loose(&mut self, device: &Device, object: Variable, outer: &[Construct]) -> Result {
+        let table = device.table.lock();
+        let loose = table.loose_pointers.range(object.span.start..object.span.end());
+        let spans = loose.map(|(&start, bytes)| (Span::new(start, bytes.len()), bytes));
+        let unchanged = spans.filter(|(span, bytes)| object.span.contains(*span) && span.equals(bytes));
+        let unchanged: Vec<_> = unchanged.map(|(span, _)| Variable { span, ..object }).collect();
+        drop(table);
+        unchanged.into_iter().try_for_each(|pointer| self.attach_until_end(pointer, outer))
+    }
+
+    /// For `exit data`.
+    pub fn detach_for_good(&mut self, flags: Flags, pointer: Variable) -> Result {
+        if let Some(device) = self.device_for(pointer)? {
+            device.table.lock().loose_pointers.remove(&pointer.span.start);
+        }
+        self.detach(flags, pointer)
     }
 
     /// Returns whether there was anything to attach.
@@ -27,7 +62,8 @@ impl Construct {
         let mut image = pointer.span.to_vec();
         let Some(address) = image.first_chunk_mut() else { return Ok(false) };
         let target = usize::from_ne_bytes(*address);
-        match self.target_of(target, table, outer) {
+        let room = table.rooms.containing(Span::new(target, 0)).filter(|room| room.host.start == target);
+        match self.target_of(target, table, outer).or_else(|| table.within(room?.host).next()) {
             Some(mapping) => *address = mapping.device_address(target).to_ne_bytes(),
             None if !needs_slot && (target == 0 || selection::is_shared(target)) => {}
             None => return Ok(false),
@@ -78,6 +114,9 @@ impl Construct {
     }
 
     pub(super) fn detach_all(&mut self) -> Result {
+        while let Some((start, device)) = self.records.loose.pop().zip(self.device.flatten()) {
+            device.table.lock().loose_pointers.remove(&start);
+        }
         while let Some(pointer) = self.records.attached.pop() {
             self.detach(Flags::empty(), pointer)?;
         }

@@ -1,7 +1,7 @@
 //! Data clauses: when data is created, counted and copied in.
 
 use super::Construct;
-use super::members::{parts, places_data};
+use super::members::{parts, places_data, required_parts};
 use super::release::Hold;
 use crate::device::{Channel, Device, Listing, Mapping, Table};
 use crate::emulator::fault;
@@ -44,6 +44,15 @@ impl Variable {
         Error::Data(message, Listing { device: device.number, near: Some(span.start) })
     }
 
+    /// A kernel reaches all of a variable from one address.
+    fn check_in_one_place(self, device: &Device, table: &Table) -> Result {
+        let is_whole = table.holding(self.span.start).is_some_and(|mapping| mapping.host.contains(self.span));
+        let mut parts = (!is_whole).then(|| table.within(self.span)).into_iter().flatten();
+        let Some(origin) = parts.next().map(|first| first.device_address(self.span.start)) else { return Ok(()) };
+        let apart = parts.find(|part| part.device_address(self.span.start) != origin);
+        apart.map_or(Ok(()), |part| Err(self.partly_present(device, part)))
+    }
+
     /// The mapping that holds all of this variable, or `None` where `flags` allow it to be absent.
     pub(super) fn find<'t>(
         self,
@@ -81,7 +90,11 @@ impl Construct {
     pub fn map(&mut self, flags: Flags, variable: Variable, base: usize) -> Result {
         let Some(device) = self.device_for(variable)? else { return Ok(()) };
         let mut table = device.table.lock();
-        if let Some(parts) = parts(&table, variable, places_data(flags)) {
+        let parts = match flags.contains(Flags::PRESENT) {
+            true => required_parts(&table, variable),
+            false => parts(&table, variable, places_data(flags)),
+        };
+        if let Some(parts) = parts {
             drop(table);
             self.records.sections.add(base, variable.span);
             return parts.into_iter().try_for_each(|part| self.map(flags, part, base));
@@ -133,10 +146,13 @@ impl Construct {
         if let Some(address) = self.map_parts(device, flags, variable, outer)? {
             return Ok(address);
         }
-        let (writes, flags) = (!flags.contains(Flags::READ_ONLY), flags - Flags::READ_ONLY);
+        let (writes, flags) = (!flags.contains(Flags::READ_ONLY), flags - Flags::READ_ONLY - Flags::WHOLE);
         let mut table = device.table.lock();
         let named = self.section_from(first, outer).map(|span| span.intersection(variable.span));
         let (mut flags, mut part) = (flags, variable);
+        if named.is_none_or(|span| span.bytes == 0) {
+            variable.check_in_one_place(device, &table)?;
+        }
         if let Some(mapping) = table.overlapping(named.filter(|span| span.bytes > 0).unwrap_or(variable.span)) {
             let is_implicit = self.creation_of(mapping) == Some(true);
             if !is_implicit && named.is_some_and(|span| span.bytes > 0) {
@@ -164,11 +180,14 @@ impl Construct {
         let Some(mapping) = self.make_present(device, &mut table, flags, part, part.span.start)? else {
             return table.target_of(first).map_or(Ok(first), |mapping| self.hand_out(first, mapping, writes));
         };
+        self.hold(flags, part, mapping);
+        let address = self.hand_out(first, mapping, writes)?;
+        drop(table);
         if let Some((_, implicit)) = self.records.created.get_mut(known) {
             *implicit = true;
+            self.attach_loose(device, part, outer)?;
         }
-        self.hold(flags, part, mapping);
-        self.hand_out(first, mapping, writes)
+        Ok(address)
     }
 
     /// Whether this construct created the mapping implicitly, if it created it at all.

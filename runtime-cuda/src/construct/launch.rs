@@ -72,10 +72,9 @@ impl Construct {
     pub fn device_address(&mut self, flags: Flags, name: Text, pointer: usize, outer: &[Construct]) -> Result<usize> {
         let variable = Variable::new(name, pointer, 0);
         let Some(device) = self.device_for(variable)? else { return Ok(pointer) };
-        // Only a pointer whose target the implicit rule would copy brings the rest of its object.
-        let is_copied = flags.intersects(Flags::TO | Flags::FROM);
-        let placing = if is_copied { flags | Flags::TO } else { flags & Flags::READ_ONLY | Flags::IF_PRESENT };
-        if let Some(address) = self.map_parts_at(device, placing, name, pointer, outer)? {
+        if flags.contains(Flags::TO_OBJECT)
+            && let Some(address) = self.map_parts_at(device, flags, name, pointer, outer)?
+        {
             return Ok(address);
         }
         let table = device.table.lock();
@@ -85,6 +84,7 @@ impl Construct {
         let ended = || table.holding(pointer - 1).filter(|mapping| may_be_end && mapping.host.bytes > size_of::<u64>());
         let target = self.target_of(pointer, &table, outer).or_else(ended);
         // What the implicit rule has just copied for another name may be too short, or may not come back.
+        let is_copied = flags.intersects(Flags::TO | Flags::FROM);
         let target = target.filter(|mapping| !is_copied || self.creation_of(mapping) != Some(true));
         self.shares_memory |= target.is_none();
         match target {
@@ -110,7 +110,11 @@ impl Construct {
     pub fn present_address(&mut self, flags: Flags, variable: Variable) -> Result<Option<usize>> {
         let first = variable.span.start;
         let Some(device) = self.device_for(variable)? else { return Ok(Some(first).filter(|_| first != 0)) };
-        Ok(variable.find(flags, device, &mut device.table.lock())?.map(|mapping| mapping.device_address(first)))
+        let mut table = device.table.lock();
+        if table.parts(variable.span).is_some_and(|parts| parts.iter().all(|&(_, is_present)| is_present)) {
+            return Ok(table.holding(first).map(|mapping| mapping.device_address(first)));
+        }
+        Ok(variable.find(flags, device, &mut table)?.map(|mapping| mapping.device_address(first)))
     }
 
     fn launch_channel(&mut self) -> Result<Channel> {

@@ -6,6 +6,8 @@ use crate::error::{Result, Text};
 use crate::flags::Flags;
 use crate::span::Span;
 
+const LARGEST_SPARE_PART: usize = 4096;
+
 /// The parts that a clause acts on, where the variable is partly present in a room. A clause that may put data on the
 /// device acts on the absent parts too.
 pub(super) fn parts(table: &Table, variable: Variable, places_data: bool) -> Option<Vec<Variable>> {
@@ -13,8 +15,21 @@ pub(super) fn parts(table: &Table, variable: Variable, places_data: bool) -> Opt
     Some(parts.map(|(span, _)| Variable { span, ..variable }).collect())
 }
 
+/// The same for a clause that needs the variable to be present. One part alone is more likely a section that is too short.
+pub(super) fn required_parts(table: &Table, variable: Variable) -> Option<Vec<Variable>> {
+    parts(table, variable, false).filter(|parts| parts.len() > 1)
+}
+
 pub(super) fn places_data(flags: Flags) -> bool {
     !flags.intersects(Flags::PRESENT | Flags::IF_PRESENT)
+}
+
+/// Takes away the pointers that are all that is left in the room which starts at `start`.
+pub(super) fn drop_lone_slots(device: &Device, table: &mut Table, start: usize) -> Result {
+    let Some(room) = table.rooms.containing(Span::new(start, 0)).map(|room| room.host) else { return Ok(()) };
+    let lone = table.within(room).map(|it| (it.is_slot && it.structured == 0).then_some(it.host.start));
+    let lone: Vec<_> = lone.collect::<Option<_>>().unwrap_or_default();
+    lone.into_iter().filter_map(|slot| table.remove(slot)).try_for_each(|block| device.release(block))
 }
 
 impl Construct {
@@ -67,16 +82,23 @@ impl Construct {
         outer: &[Construct],
     ) -> Result<Option<usize>> {
         let table = device.table.lock();
-        let Some((room, parts)) =
-            table.rooms.containing(variable.span).zip(parts(&table, variable, places_data(flags)))
-        else {
+        let Some((room, parts)) = table.rooms.containing(variable.span).zip(table.parts(variable.span)) else {
             return Ok(None);
         };
-        let (address, extent) =
-            (room.host.rebase(variable.span.start, room.device), Span::new(room.device, room.host.bytes));
+        let address = room.host.rebase(variable.span.start, room.device);
+        self.records.extents.push((address, Span::new(room.device, room.host.bytes)));
+        let is_implicit = |span: Span| table.holding(span.start).is_none_or(|it| self.creation_of(it) == Some(true));
+        // Unless the kernel is known to use them, absent members must cost little and leave the host's writes alone.
+        let is_needed = flags.contains(Flags::WHOLE);
+        let is_wanted = |&(span, is_present): &(Span, bool)| {
+            is_present || places_data(flags) && (is_needed || span.bytes <= LARGEST_SPARE_PART)
+        };
+        let flags_for = |span| if is_needed && is_implicit(span) { flags } else { flags - Flags::FROM };
+        let wanted: Vec<_> = parts.into_iter().filter(is_wanted).map(|(span, _)| (flags_for(span), span)).collect();
         drop(table);
-        self.records.extents.push((address, extent));
-        parts.into_iter().try_for_each(|part| self.map_implicitly(flags, part, outer).map(drop))?;
+        for (flags, span) in wanted {
+            self.map_implicitly(flags, Variable { span, ..variable }, outer)?;
+        }
         Ok(Some(address))
     }
 
@@ -90,7 +112,12 @@ impl Construct {
         outer: &[Construct],
     ) -> Result<Option<usize>> {
         let room = device.table.lock().rooms.containing(Span::new(pointer, 0)).map(|room| room.host);
-        let Some(span) = room.filter(|room| room.start == pointer) else { return Ok(None) };
-        self.map_parts(device, flags, Variable { name, span }, outer)
+        // A clause may have led the pointer to a later element.
+        let is_meant = |room: &Span| self.section_from(pointer, outer).is_none_or(|named| room.contains(named));
+        let Some(span) = room.filter(|room| room.start == pointer && is_meant(room)) else { return Ok(None) };
+        // Only a pointer whose target the implicit rule would copy brings the rest of its object.
+        let placing = if flags.intersects(Flags::TO | Flags::FROM) { Flags::TO } else { Flags::IF_PRESENT };
+        let kept = flags & (Flags::FROM | Flags::WHOLE | Flags::READ_ONLY);
+        self.map_parts(device, placing | kept, Variable { name, span }, outer)
     }
 }

@@ -80,6 +80,8 @@ struct Records {
     /// Those whose members it keeps together.
     objects: Vec<Span>,
     attached: Vec<Variable>,
+    /// The pointers that it has added to the table's loose ones.
+    loose: Vec<usize>,
     preserved: Vec<(Span, Vec<u8>)>,
     /// Device addresses that were handed out, each with the data it leads to.
     extents: Vec<(usize, Span)>,

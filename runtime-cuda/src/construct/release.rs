@@ -1,7 +1,8 @@
 //! The end of data clauses: when counts drop, and data is copied out and freed.
 
+use super::members::drop_lone_slots;
 use super::{Construct, Variable, held};
-use crate::device::{Device, Mapping, Table};
+use crate::device::{Device, Mapping, Origin, Table};
 use crate::error::Result;
 use crate::flags::Flags;
 
@@ -82,6 +83,8 @@ impl Construct {
 }
 
 fn free_if_unused(device: &Device, hold: &Hold, table: &mut Table) -> Result {
-    let unused = hold.mapping(table).filter(|mapping| mapping.is_unused()).map(|mapping| mapping.host.start);
-    unused.and_then(|start| table.remove(start)).map_or(Ok(()), |block| device.release(block))
+    let Some(mapping) = hold.mapping(table).filter(|mapping| mapping.is_unused()) else { return Ok(()) };
+    let (start, room) = (mapping.host.start, if let Origin::Member(room) = mapping.origin { Some(room) } else { None });
+    table.remove(start).map_or(Ok(()), |block| device.release(block))?;
+    room.map_or(Ok(()), |room| drop_lone_slots(device, table, room))
 }

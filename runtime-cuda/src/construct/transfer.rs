@@ -1,6 +1,6 @@
 //! Copies of present data. Attached pointers keep their device addresses on the device and their host addresses here.
 
-use super::members::parts;
+use super::members::required_parts;
 use super::{Construct, Variable, held, kept};
 use crate::array::Rows;
 use crate::device::{Channel, Device, Direction, Mapping};
@@ -14,7 +14,7 @@ impl Construct {
     pub fn update(&mut self, flags: Flags, variable: Variable) -> Result {
         let Some(device) = self.device_for(variable)?.filter(|_| variable.span.bytes > 0) else { return Ok(()) };
         let mut table = device.table.lock();
-        if let Some(parts) = parts(&table, variable, false) {
+        if let Some(parts) = required_parts(&table, variable) {
             drop(table);
             return parts.into_iter().try_for_each(|part| self.update(flags, part));
         }

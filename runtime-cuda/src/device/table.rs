@@ -144,6 +144,8 @@ pub struct Table {
     by_device: BTreeSet<(usize, usize)>,
     changes: u64,
     pub rooms: Rooms,
+    /// By host address, the pointers that a clause found no device copy of to attach, with their bytes then.
+    pub loose_pointers: BTreeMap<usize, Vec<u8>>,
 }
 
 impl Table {
@@ -188,21 +190,19 @@ impl Table {
             return holder;
         }
         let section = self.by_base.range((pointer, 0)..=(pointer, usize::MAX)).next();
-        let member = || {
-            let room = self.rooms.containing(Span::new(pointer, 0)).filter(|room| room.host.start == pointer)?;
-            self.by_host
-                .range(pointer..room.host.end())
-                .map(|(_, mapping)| mapping)
-                .find(|it| matches!(it.origin, Origin::Member(_)))
-        };
-        section.and_then(|(_, start)| self.by_host.get(start)).or(holder).or_else(member)
+        section.and_then(|(_, start)| self.by_host.get(start)).or(holder)
+    }
+
+    /// The mappings that share a byte with `span`, in ascending order.
+    pub fn within(&self, span: Span) -> impl Iterator<Item = &Mapping> {
+        let from = self.holding(span.start).map_or(span.start, |first| first.host.start);
+        self.by_host.range(from..span.end()).map(|(_, mapping)| mapping)
     }
 
     /// For a span that is partly present in a room, its parts in order, each with whether it is present.
     pub fn parts(&self, span: Span) -> Option<Vec<(Span, bool)>> {
         self.rooms.containing(span)?;
-        let from = self.holding(span.start).map_or(span.start, |first| first.host.start);
-        let present: Vec<_> = self.by_host.range(from..span.end()).map(|(_, it)| it.host.intersection(span)).collect();
+        let present: Vec<_> = self.within(span).map(|mapping| mapping.host.intersection(span)).collect();
         let gaps = span.without(present.iter().copied()).into_iter().map(|gap| (gap, false));
         let mut parts: Vec<_> = gaps.chain(present.iter().map(|&part| (part, true))).collect();
         parts.sort_by_key(|(part, _)| part.start);

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::memory;
 use super::stack::STACK_BYTES;
-use crate::device::Device;
+use crate::device::{Device, Mapping};
 use crate::error::{Site, fail};
 use crate::loaded::{self, Object};
 use crate::selection;
@@ -77,14 +77,15 @@ pub fn check(access: Span, verb: &str) {
     }
 }
 
-/// Stops a kernel that follows a pointer in present data to the host's memory.
-pub fn follow(place: &usize) {
-    let (address, target) = (std::ptr::from_ref(place).addr(), *place);
+/// Stops a kernel that reaches `target` in the host's memory through the pointer at `address`, which lies in present data.
+pub fn follow(address: usize, target: usize) {
     if !super::in_kernel() || memory::allocation_at(target).is_some() || selection::is_shared(target) {
         return;
     }
     let table = Device::get(super::active_device() as i32).ok().and_then(|device| device.table.try_lock());
-    let holder = table.as_ref().and_then(|table| table.holding_device_address(address)).map(|it| it.name.clone());
+    let holder = table.as_ref().and_then(|table| table.holding_device_address(address));
+    let is_loose = |it: &&Mapping| !it.attachments.contains_key(&it.device_span().rebase(address, it.host.start));
+    let holder = holder.filter(is_loose).map(|it| it.name.clone());
     drop(table);
     let is_own = Span::new(&raw const address as usize, STACK_BYTES).holds(target);
     if let Some(name) = holder.filter(|_| !is_own && !static_storage().iter().any(|span| span.holds(target))) {

@@ -132,10 +132,8 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn numbered_queue(&mut self, state: &State, number: &Expr, text: &str) -> Option<Queue> {
-        let value = self.value(state, number);
-        let is_negative = value.as_constant().is_some_and(|value| value < 0);
-        let is_special = is_negative || text.to_lowercase().ends_with("async_sync");
-        (!is_special).then_some(Queue::Numbered(value))
+        let queue = Queue::Numbered(self.value(state, number));
+        (!queue.is_special() && !text.to_lowercase().ends_with("async_sync")).then_some(queue)
     }
 
     fn wait(&mut self, state: &mut State, site: &Site, operation: &Operation) {

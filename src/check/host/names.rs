@@ -63,6 +63,7 @@ impl<'a> Tracer<'a> {
         let rebuilt = match &expr.kind {
             ExprKind::Integer { value, .. } => Expr::integer(*value),
             ExprKind::Literal(text) if let Ok(truth) = text.parse::<bool>() => Expr::integer(truth.into()),
+            ExprKind::Literal(text) if text == "acc_async_sync" => Expr::integer(-2),
             ExprKind::Variable(id) => return self.variable_value(state, *id),
             ExprKind::Cast(operand) => return self.value(state, operand),
             ExprKind::Unary(UnaryOp::Negate, operand) => return self.value(state, operand).scaled(-1),

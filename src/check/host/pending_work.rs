@@ -45,6 +45,7 @@ impl Tracer<'_> {
         state: &'s State,
     ) -> impl Iterator<Item = (&'s Note, Work, &'s [Queue])> + use<'s> {
         self.notes(state).filter_map(|note| match &note.kind {
+            NoteKind::Pending(_, queues) if queues.iter().any(Queue::is_special) => None,
             NoteKind::Pending(work, queues) => Some((note, *work, &queues[..])),
             _ => None,
         })

@@ -115,6 +115,11 @@ impl NoteKind {
 }
 
 impl Queue {
+    /// Such a number may stand for no queue, as `acc_async_sync` does.
+    pub fn is_special(&self) -> bool {
+        matches!(self, Self::Numbered(number) if number.as_constant().is_some_and(|value| value < 0))
+    }
+
     pub fn may_be(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Numbered(one), Self::Numbered(other)) => one.minus(other).as_constant().is_none_or(|gap| gap == 0),

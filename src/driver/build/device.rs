@@ -101,6 +101,7 @@ impl Build {
         // The checks replace a file's `operator new`.
         let may_sample = translated.translation.reads_stored_pointers && !translated.cuda_mentions("operator new");
         let checks = self.flags.gpu.checks_memory;
+        command.args((checks == Some(false)).then_some("-DPL_NO_MEMORY_CHECKS"));
         if checks.unwrap_or(may_sample) && !self.flags.host.iter().any(|flag| flag.starts_with("-fsanitize=")) {
             let is_clang = command.get_program().to_string_lossy().contains("clang");
             command.args(["-DPL_CHECK_MEMORY", "-fsanitize=kernel-address"]);

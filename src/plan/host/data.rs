@@ -104,6 +104,7 @@ impl<'a> DataPlanner<'a> {
             calls.extend(self.clause(clause, phase)?);
         }
         if let (HostAction::Compute(compute), Some(launcher)) = (&site.directive.action, launcher) {
+            calls.data.extend(clauses.iter().filter_map(|clause| members::way_from_pointer(clause)));
             let mapping = match compute.implicit.aggregate {
                 ImplicitRule::Map(mapping) => mapping,
                 _ => Mapping::TO_FROM,

@@ -133,7 +133,9 @@ pub fn shared_objects(planner: &DataPlanner, clauses: &[&DataClause], phase: Pha
     let mut steps = IndexMap::new();
     for &clause in clauses.iter().filter(|_| matches!(phase, Phase::Map | Phase::Enter)) {
         let (reference, member) = (&clause.reference, Designator::of(&clause.reference.base));
-        let Some(mapping) = creating(clause).filter(|mapping| !mapping.present) else { continue };
+        if creating(clause).is_none_or(|mapping| mapping.present) {
+            continue;
+        }
         let root = reference.base.expr.root().map(|id| &planner.unit.variables[id]);
         let is_own = root.is_some_and(|root| root.storage == Storage::Member && !root.ty.is_reference());
         let container = member.container();
@@ -144,8 +146,7 @@ pub fn shared_objects(planner: &DataPlanner, clauses: &[&DataClause], phase: Pha
             None => continue,
         };
         let is_whole = reference.section.is_empty() && !planner.is_fortran();
-        // OpenMP's programs expect a member pointer to stay attached, though nothing has mapped its object.
-        let guard = match if is_whole || is_own && mapping.counts_once { Some(false) } else { member.is_indirect() } {
+        let guard = match if is_whole { Some(false) } else { member.is_indirect() } {
             Some(false) => planner.presence(reference),
             None if !planner.is_fortran() => Some(Guard::NotPointers(vec![member.text.to_owned()])),
             _ => continue,
@@ -156,6 +157,18 @@ pub fn shared_objects(planner: &DataPlanner, clauses: &[&DataClause], phase: Pha
             .or_insert_with(|| Step::when(guard, vec![Step::call("pl_keep_together", [Value::Data(object)])]));
     }
     steps.into_values().flatten().collect()
+}
+
+/// A kernel finds a member of `blocks[k]` from `blocks`, though only that member may be present.
+pub fn way_from_pointer(DataClause { action, reference, iterators }: &DataClause) -> Option<Step> {
+    let is_plain = matches!(action, DataAction::Map(_)) && iterators.is_empty() && reference.section.len() <= 1;
+    let container =
+        inline_member(&reference.base).filter(|_| is_plain).and(Designator::of(&reference.base).container())?;
+    let pointer = container.widened().array().filter(|array| array.expr.ty.is_pointer())?;
+    let place =
+        Place { section: reference.section.clone(), ..Place::whole(&reference.base.text, &reference.base.expr.ty) };
+    let [name, base] = [Value::Text(reference.text.clone()), Value::Target(pointer.text.to_owned())];
+    Some(Step::call("pl_map", [Value::Flags(vec!["PL_IF_PRESENT"]), name, base, Value::Data(place)]))
 }
 
 /// A region reaches a member's data through the object that holds the pointer. Where no clause maps that object, the

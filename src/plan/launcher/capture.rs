@@ -203,7 +203,9 @@ impl Planner<'_> {
         let is_held_as_is = description.is_some() || variable.ty.is_pointer();
         let access = if region.only_read.contains(&id) { " | PL_READ_ONLY" } else { "" };
         let needed = |mapping| if region.in_parts.contains(&id) { FOUND } else { mapping };
-        let flags = |mapping| Expr::literal(Value::flags_of(needed(mapping)).join(" | ") + access);
+        let is_whole = region.partly_copied.contains(&id) && !region.in_parts.contains(&id);
+        let extent = if is_whole { " | PL_WHOLE" } else { "" };
+        let flags = |mapping| Expr::literal(Value::flags_of(needed(mapping)).join(" | ") + extent + access);
         let value = match self.sharing_of(region, id) {
             Sharing::Value | Sharing::Current | Sharing::Private => return host,
             Sharing::OnDevice if is_described(&variable.ty) => host,

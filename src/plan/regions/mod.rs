@@ -5,6 +5,7 @@ mod gang_counts;
 mod host_values;
 mod merge;
 mod merge_data;
+mod objects;
 mod opening;
 pub mod region;
 pub mod versions;

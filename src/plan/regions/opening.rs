@@ -3,13 +3,12 @@
 use indexmap::IndexMap;
 
 use super::region::{Opened, Region};
-use crate::analysis::{Access, Sharing, Use, Variables, is_place, results_of};
+use crate::analysis::{Sharing, Use, Variables, results_of};
 use crate::ir::{
-    Compute, Construct, DataAction, DataClause, Expr, Form, HostAction, ImplicitRule, Namer, Privates, Queue, Quote,
-    Reference, Site, Stmt, StmtKind, Type, VariableId,
+    Compute, Construct, Form, HostAction, ImplicitRule, Namer, Privates, Queue, Quote, Reference, Site, Stmt, StmtKind,
+    Type, VariableId,
 };
 use crate::plan::Planner;
-use crate::plan::host::inline_member;
 use crate::plan::nest::{sole, unbraced};
 use crate::report::{Diagnostic, Rule};
 
@@ -80,6 +79,7 @@ impl Planner<'_> {
             changed: Variables::new(),
             only_read: self.only_read_beside_tasks(&body),
             in_parts: Variables::new(),
+            partly_copied: Variables::new(),
             definitions: IndexMap::new(),
             launcher_locals: Variables::new(),
             overwritten: IndexMap::new(),
@@ -126,7 +126,7 @@ impl Planner<'_> {
             variables.into_iter().map(|id| (id, facts.sharing(id, &usage, flow.reads(id), &environment))).collect();
         let accesses = facts.accesses(body);
         region.changed = accesses.iter().filter_map(|access| access.changed()).collect();
-        region.in_parts = used_in_parts(&region.clauses, &accesses);
+        self.note_members(region, &accesses);
     }
 
     fn refuse_unlisted(&mut self, region: &Region, body: &[Stmt]) {
@@ -156,23 +156,6 @@ impl Planner<'_> {
         }
         self.diagnostics.extend(errors);
     }
-}
-
-fn used_in_parts(clauses: &[DataClause], accesses: &[Access]) -> Variables {
-    let members = clauses.iter().filter(|clause| matches!(clause.action, DataAction::Map(_)));
-    let members: Vec<&Expr> = members.filter_map(|clause| inline_member(&clause.reference.base)).collect();
-    let mut objects: Variables = members.iter().filter_map(|member| member.root()).collect();
-    for access in accesses.iter().filter(|_| !members.is_empty()) {
-        let mut holders =
-            std::iter::successors(access.place, |part| part.operands().first().copied().filter(|_| is_place(part)));
-        // Reading the pointer to an object is no use of its other members.
-        let is_way_in =
-            access.whole().is_some() && access.usage == Use::Read && access.place.is_some_and(|it| it.ty.is_pointer());
-        if let Some(root) = access.root.filter(|_| !is_way_in && !holders.any(|holder| members.contains(&holder))) {
-            objects.remove(&root);
-        }
-    }
-    objects
 }
 
 fn combined_sizes(quote: &Quote, body: &[Stmt]) -> Vec<String> {

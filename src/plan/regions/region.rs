@@ -37,6 +37,8 @@ pub struct Region {
     pub only_read: Variables,
     /// Objects of which it uses only members that clauses name, so that the rest need not be copied.
     pub in_parts: Variables,
+    /// Objects of which clauses copy some members, and it may use others.
+    pub partly_copied: Variables,
     /// Variables with one definition, from values that are the same all through the region.
     pub definitions: IndexMap<VariableId, Stmt>,
     /// Variables of the launcher's own: the indices of its loops, and data that passes from one kernel to another.
@@ -75,6 +77,7 @@ impl Region {
         self.results.extend(&other.results);
         self.changed.extend(&other.changed);
         self.only_read.retain(|id| other.only_read.contains(id));
+        self.partly_copied.extend(&other.partly_copied);
         self.in_parts.retain(|id| other.in_parts.contains(id));
         let is_new = |line: &&Stmt| {
             let is_same = |known: &Stmt| matches!((&known.kind, &line.kind), (StmtKind::Text(one), StmtKind::Text(other)) if one == other);

@@ -27,6 +27,8 @@ template <int last> class Lattice {
   static const double measured[3];
   static double rate;
 
+  static constexpr int sides[2] = {2, 3};
+  static int side(int i) { return sides[i]; }
   static constexpr int corner(int i) { return hidden[i][1]; }
   static int sum() {
     int total = 0;
@@ -35,7 +37,7 @@ template <int last> class Lattice {
   }
   static void fill(double *out) {
 #pragma acc parallel loop copyout(out[0:3])
-    for (int i = 0; i < 3; i++) out[i] = speed[i] + measured[i] + sum() - (last - 1);
+    for (int i = 0; i < 3; i++) out[i] = speed[i] + measured[i] + sum() - (last - 1) + side(i % 2) - 2 - i % 2;
   }
 };
 template <int last> const double Lattice<last>::measured[3] = {0.5, 1.5, last};

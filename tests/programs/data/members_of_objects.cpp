@@ -44,13 +44,13 @@ struct Plain { int n; double dt, c[4], d[4], *u; };
 static void siblings(Plain *blocks) {
   Plain &s = blocks[0], *p = &blocks[1];
 #pragma acc parallel loop copyin(s.c) copyout(s.d)
-  for (int i = 0; i < 4; i++) s.d[i] = s.c[i] * s.dt;
+  for (int i = 0; i < 4; i++) s.d[i] = s.c[i]++ * s.dt;
 #pragma acc data copy(p->d[0:4])
   for (p->dt = 1; p->dt < 3; p->dt++) {
 #pragma acc parallel loop
     for (int i = 0; i < 4; i++) p->d[i] += p->dt;
   }
-  assert(s.d[1] == 2 && p->d[1] == 3);
+  assert(s.c[1] == 1 && s.d[1] == 2 && p->d[1] == 3);
 
   // Each member has a count of its own.
 #pragma acc enter data copyin(s.c)
@@ -60,6 +60,26 @@ static void siblings(Plain *blocks) {
 #pragma acc exit data copyout(s.c)
   assert(s.c[0] == 7 && acc_is_present(s.d, sizeof s.d) && !acc_is_present(&s.dt, sizeof s.dt));
 #pragma acc exit data delete(s)
+
+  // Members that no region uses stay the host's.
+#pragma acc enter data copyin(s.c)
+#pragma acc parallel loop async
+  for (int i = 0; i < 4; i++) s.c[i] = i;
+  s.n = 9;
+#pragma acc wait
+#pragma acc enter data copyin(s)
+  assert(s.n == 9 && acc_is_present(&s, sizeof s));
+#pragma acc exit data delete(s) finalize
+
+  for (int k = 0; k < 2; k++) {
+#pragma acc enter data copyin(blocks[k].d)
+  }
+  for (int k = 1; k >= 0; k--) {
+#pragma acc parallel loop present(blocks[k].d)
+    for (int i = 0; i < 4; i++) blocks[k].d[i] = k + 10;
+#pragma acc exit data copyout(blocks[k].d)
+  }
+  assert(s.d[3] == 10 && p->d[3] == 11);
 
   for (int k = 0; k < 2; k++) {
 #pragma acc parallel loop copy(blocks[k].u[0:4])
@@ -77,8 +97,9 @@ int main() {
   line.enter();
 #pragma omp target teams loop
   for (int i = 0; i < 2; i++) line.scale(i);
+  assert(!acc_is_present(&line.x, sizeof line.x));
   line.leave();
-  assert(line.x[1] == 10 && !acc_is_present(&line.x, sizeof line.x));
+  assert(line.x[1] == 10);
 
   double first[4], second[4];
   Plain blocks[] = {{4, 2, {1, 1, 1, 1}, {}, first}, {4, 0, {}, {}, second}};

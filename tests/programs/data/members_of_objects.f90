@@ -30,6 +30,13 @@ program members_of_objects
   !$acc exit data copyout(s%u) delete(s%n)
   if (any(s%u /= 3)) error stop 2
 
+  allocate(all(2)%u(-999:4), source=1.0)
+  !$acc parallel loop copy(all) copy(all(2)%u(1:4))
+  do i = 1, 4
+    all(2)%u(i) = i
+  end do
+  if (sum(all(2)%u) /= 1010) error stop 4
+
   !$acc parallel loop copy(all(1)%c) copyin(all(3)%c)
   do i = 1, 4
     all(1)%c(i) = all(3)%c(i) + all(2)%dt

@@ -22,9 +22,9 @@ pub enum Static {
 pub fn table_text(name: Node<'_>) -> (&'static str, String) {
     let through_object = || format!(")>::{}>()", last_name(name));
     match name.field(Field::Operator).map(Node::word) {
-        Some("->") => ("pl::table<pl::value_t<decltype(*", through_object()),
-        Some(_) => ("pl::table<pl::value_t<decltype(", through_object()),
-        None => ("pl::table<", ">()".to_owned()),
+        Some("->") => ("pl::table<&pl::value_t<decltype(*", through_object()),
+        Some(_) => ("pl::table<&pl::value_t<decltype(", through_object()),
+        None => ("pl::table<&", ">()".to_owned()),
     }
 }
 
@@ -64,7 +64,7 @@ impl<'t> Program<'t> {
         };
         let candidates = match name.kind() {
             _ if name.role() == Some(Field::Declarator) || name.parent().is_some_and(is_part) => Vec::new(),
-            // The object may be a library's, whose members are not known here.
+            Kind::FieldExpression if name.field(Field::Argument).is_some_and(|it| self.is_of_library(it)) => Vec::new(),
             Kind::FieldExpression if self.word(name.range().end) == "[" && !name.is_in_directive() => {
                 namesakes().filter(is_variable).collect()
             }
@@ -80,6 +80,15 @@ impl<'t> Program<'t> {
             _ => Vec::new(),
         };
         if candidates.iter().all(is_static) { candidates } else { Vec::new() }
+    }
+
+    /// Whether the object is a variable whose type starts with a name that none of the user's files declares.
+    fn is_of_library(&self, object: Node<'t>) -> bool {
+        let ty = self.symbols.resolve(object).and_then(|id| self.symbols[id].declaration.field(Field::Type));
+        ty.is_some_and(|ty| {
+            matches!(ty.kind(), Kind::QualifiedIdentifier | Kind::TemplateType | Kind::TypeIdentifier)
+                && self.symbols.lookup(ty.word(), ty.position()).is_none()
+        })
     }
 
     /// A `constexpr` function cannot ask the runtime for a table either.
