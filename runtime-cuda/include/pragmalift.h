@@ -33,7 +33,7 @@ enum {
   PL_AS_VALUE = 4096,   /* pl_device_address: the kernel may compare, keep or pass on the pointer */
   PL_READ_ONLY = 8192,  /* pl_device_address, pl_map_implicitly: tasks that only read the data too may run meanwhile */
   PL_WHOLE = 16384,     /* the same two: the kernel uses members of the object besides those that clauses name */
-  PL_TO_OBJECT = 32768  /* pl_device_address: it points to a struct, of which only some members may be present */
+  PL_TO_OBJECT = 32768  /* pl_device_address, pl_map: `base` points to structs, of which only some members may be present */
 };
 
 enum { PL_DEFAULT_QUEUE = -1, PL_SYNCHRONOUS = -2 };
@@ -93,8 +93,9 @@ void pl_exit(int flags, const char *name, const volatile void *first, size_t byt
 void pl_update(int flags, const char *name, const volatile void *first, size_t bytes);
 
 /* Members of this object that the construct goes on to put on the device keep their places in it, as do any that come
- * later. While only some are present, a clause or the implicit rule on the object acts on its parts. */
-void pl_keep_together(const volatile void *first, size_t bytes);
+ * later. While only some are present, a clause or the implicit rule on the object acts on its parts. Objects with one
+ * `base` are kept together too. */
+void pl_keep_together(const volatile void *base, const volatile void *first, size_t bytes);
 
 /* Where the `bytes` at `pointer` (a pointer, or a descriptor that starts with one) and their target are both present,
  * gives the device copy the host's bytes with the target's device address. pl_attach lasts until pl_end. */

@@ -178,6 +178,14 @@ fn an_array_that_was_never_allocated_is_named() {
 }
 
 #[test]
+fn elements_that_lie_apart_on_the_device_stop_a_region() {
+    let body = "struct Block *b = all;\nfor (int k = 0; k < 2; k++) {\n#pragma acc enter data copyin(b[k].u)\n}
+#pragma acc serial present(b[0].u, b[1].u)\nb[1].u[0] = b[0].u[0];";
+    let project = built("c", "struct Block { int n, u[4]; } all[2];", body);
+    project.run("./a.out").fails_with(&["`b[1].u`", "lie apart", "one section"]);
+}
+
+#[test]
 fn a_section_that_leaves_the_hosts_memory_is_named() {
     let body = "char *a = mmap(0, 3 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 acc_init(acc_device_default), acc_create(a, 3 << 16), munmap(a + (1 << 16), 1 << 16);

@@ -106,8 +106,8 @@ export! {
         innermost(|construct| if construct.enabled { selection::set_default_queue(queue) } else { Ok(()) });
     }
 
-    fn pl_keep_together(first: usize, bytes: usize) {
-        configure(|construct| construct.keep_together(Span::new(first, bytes)));
+    fn pl_keep_together(base: usize, first: usize, bytes: usize) {
+        configure(|construct| construct.keep_together(base, Span::new(first, bytes)));
     }
 
     fn pl_map(flags: Flags, name: Text, base: usize, first: usize, bytes: usize) {

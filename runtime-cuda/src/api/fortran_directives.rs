@@ -121,7 +121,7 @@ export! {
 
     fn pl_keep_together_(object: &Array) {
         let hull = object.hull();
-        c::pl_keep_together(hull.start, hull.bytes);
+        c::pl_keep_together(hull.start, hull.start, hull.bytes);
     }
 
     fn pl_preserve_(view: &Array) {

@@ -104,6 +104,9 @@ impl Construct {
             self.warn_if_never_sent(variable, mapping);
         }
         let is_held = mapping.map(|mapping| self.hold(flags, variable, mapping)).is_some();
+        if flags.contains(Flags::TO_OBJECT) {
+            self.check_same_array(&table, variable, base)?;
+        }
         self.records.sections.add(base, if is_held { variable.span } else { Span::new(variable.span.start, 0) });
         Ok(())
     }

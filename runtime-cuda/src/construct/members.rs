@@ -2,7 +2,7 @@
 
 use super::{Construct, Variable};
 use crate::device::{Device, Mapping, Origin, Table};
-use crate::error::{Result, Text};
+use crate::error::{Result, Text, refuse};
 use crate::flags::Flags;
 use crate::span::Span;
 
@@ -33,9 +33,24 @@ pub(super) fn drop_lone_slots(device: &Device, table: &mut Table, start: usize) 
 }
 
 impl Construct {
-    /// The members of `object` that this construct puts on the device keep their places in it.
-    pub fn keep_together(&mut self, object: Span) {
-        self.records.objects.push(object);
+    /// The members of `object` that this construct puts on the device keep their places in it. Objects with one `base` are
+    /// elements behind that pointer, and keep their distances too.
+    pub fn keep_together(&mut self, base: usize, object: Span) {
+        match self.records.objects.iter_mut().find(|(known, _)| *known == base) {
+            Some((_, all)) => *all = Span::between(all.start.min(object.start), all.end().max(object.end())),
+            None => self.records.objects.push((base, object)),
+        }
+    }
+
+    /// Refuses an element that a kernel could not reach from `base` together with one that this construct named earlier.
+    pub(super) fn check_same_array(&self, table: &Table, Variable { name, span }: Variable, base: usize) -> Result {
+        let origin = |span: Span| table.holding(span.start).map(|mapping| mapping.device_address(base));
+        match self.records.sections.from(base).filter(|earlier| earlier.bytes > 0).and_then(origin).zip(origin(span)) {
+            Some((earlier, own)) if earlier != own => refuse!(
+                "`{name}` and another element of its array lie apart on the device. Put the elements there first, as one section"
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// Whether data at `span` would lie in a room.
@@ -44,7 +59,7 @@ impl Construct {
     }
 
     fn new_room_for(&self, table: &mut Table, span: Span) -> Option<Span> {
-        let object = *self.records.objects.iter().find(|object| object.contains(span))?;
+        let &(_, object) = self.records.objects.iter().find(|(_, object)| object.contains(span))?;
         (table.overlapping(object).is_none() && !table.rooms.any_overlaps(object)).then_some(object)
     }
 

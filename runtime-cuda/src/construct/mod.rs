@@ -77,8 +77,8 @@ struct Records {
     created: Vec<(u64, bool)>,
     /// The serials of the mappings whose one count this construct has changed.
     counted: BTreeSet<u64>,
-    /// Those whose members it keeps together.
-    objects: Vec<Span>,
+    /// Those whose members it keeps together, each with its base.
+    objects: Vec<(usize, Span)>,
     attached: Vec<Variable>,
     /// The pointers that it has added to the table's loose ones.
     loose: Vec<usize>,

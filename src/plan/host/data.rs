@@ -104,7 +104,6 @@ impl<'a> DataPlanner<'a> {
             calls.extend(self.clause(clause, phase)?);
         }
         if let (HostAction::Compute(compute), Some(launcher)) = (&site.directive.action, launcher) {
-            calls.data.extend(clauses.iter().filter_map(|clause| members::way_from_pointer(clause)));
             let mapping = match compute.implicit.aggregate {
                 ImplicitRule::Map(mapping) => mapping,
                 _ => Mapping::TO_FROM,
@@ -112,6 +111,8 @@ impl<'a> DataPlanner<'a> {
             let variable =
                 |argument: &Argument| if let Argument::Variable(id, _) = argument { Some(*id) } else { None };
             let used: IndexSet<_> = launcher.arguments.iter().filter_map(variable).collect();
+            let is_used = |clause: &&DataClause| clause.reference.base.expr.root().is_some_and(|id| used.contains(&id));
+            calls.data.extend(clauses.iter().copied().filter(is_used).filter_map(members::way_from_pointer));
             calls.extend(members::implicit_holders(self, site, mapping, &used));
             calls.extend(components::implicit(self, site, compute, &used));
         }

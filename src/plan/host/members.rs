@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::components::map_implicitly;
 use super::data::{Calls, DataPlanner, Phase, Transfer};
 use super::step::{Guard, Place, Step, Value};
+use crate::analysis::FOUND;
 use crate::ir::{
     DataAction, DataClause, Expr, ExprKind, Layout, Lifetime, Mapping, Operand, Site, Storage, Type, VariableId,
     any_expr,
@@ -98,12 +99,14 @@ impl<'a> Designator<'a> {
 
     /// The implicit rule for it. A kernel finds an element behind a pointer from that pointer.
     fn map_implicitly(self, mapping: Mapping) -> Step {
-        let Some(pointer) = self.array().filter(|array| array.expr.ty.is_pointer()) else {
-            return map_implicitly(mapping, self.place());
-        };
+        let Some(pointer) = self.pointer() else { return map_implicitly(mapping, self.place()) };
         let mapping = Mapping { from: mapping.from && !self.expr.ty.is_const(), ..mapping };
-        let [name, base] = [Value::Text(self.text.to_owned()), Value::Target(pointer.text.to_owned())];
-        Step::call("pl_map", [Value::mapping(mapping), name, base, Value::Data(self.place())])
+        map_from(pointer, mapping, self.text, self.place())
+    }
+
+    /// The pointer behind which it is an element.
+    fn pointer(self) -> Option<Value> {
+        self.array().filter(|array| array.expr.ty.is_pointer()).map(|pointer| Value::Target(pointer.text.to_owned()))
     }
 
     /// Whether the clause names this object, or the array that it is an element of.
@@ -152,9 +155,11 @@ pub fn shared_objects(planner: &DataPlanner, clauses: &[&DataClause], phase: Pha
             _ => continue,
         };
         let key = (object.object.clone(), member.is_indirect().is_none().then_some(member.text));
-        steps
-            .entry(key)
-            .or_insert_with(|| Step::when(guard, vec![Step::call("pl_keep_together", [Value::Data(object)])]));
+        let arguments = match container.and_then(|container| container.widened().pointer()) {
+            Some(pointer) => vec![pointer, Value::Data(object)],
+            None => vec![Value::BasedData(object)],
+        };
+        steps.entry(key).or_insert_with(|| Step::when(guard, vec![Step::call("pl_keep_together", arguments)]));
     }
     steps.into_values().flatten().collect()
 }
@@ -164,11 +169,13 @@ pub fn way_from_pointer(DataClause { action, reference, iterators }: &DataClause
     let is_plain = matches!(action, DataAction::Map(_)) && iterators.is_empty() && reference.section.len() <= 1;
     let container =
         inline_member(&reference.base).filter(|_| is_plain).and(Designator::of(&reference.base).container())?;
-    let pointer = container.widened().array().filter(|array| array.expr.ty.is_pointer())?;
-    let place =
-        Place { section: reference.section.clone(), ..Place::whole(&reference.base.text, &reference.base.expr.ty) };
-    let [name, base] = [Value::Text(reference.text.clone()), Value::Target(pointer.text.to_owned())];
-    Some(Step::call("pl_map", [Value::Flags(vec!["PL_IF_PRESENT"]), name, base, Value::Data(place)]))
+    let place = Place { section: reference.section.clone(), ..Designator::of(&reference.base).place() };
+    Some(map_from(container.widened().pointer()?, FOUND, &reference.text, place))
+}
+
+fn map_from(pointer: Value, mapping: Mapping, name: &str, place: Place) -> Step {
+    let flags = Value::Flags([Value::flags_of(mapping), vec!["PL_TO_OBJECT"]].concat());
+    Step::call("pl_map", [flags, Value::Text(name.to_owned()), pointer, Value::Data(place)])
 }
 
 /// A region reaches a member's data through the object that holds the pointer. Where no clause maps that object, the

@@ -79,7 +79,9 @@ static void siblings(Plain *blocks) {
     for (int i = 0; i < 4; i++) blocks[k].d[i] = k + 10;
 #pragma acc exit data copyout(blocks[k].d)
   }
-  assert(s.d[3] == 10 && p->d[3] == 11);
+#pragma acc parallel loop copyin(blocks[0].d) copy(blocks[1].d)
+  for (int i = 0; i < 4; i++) blocks[1].d[i] += blocks[0].d[i];
+  assert(s.d[3] == 10 && p->d[3] == 21);
 
   for (int k = 0; k < 2; k++) {
 #pragma acc parallel loop copy(blocks[k].u[0:4])
