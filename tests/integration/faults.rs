@@ -174,6 +174,27 @@ fn a_profiler_gets_a_range_for_each_directive() {
     assert_eq!(project.run("env NVTX_INJECTION64_PATH=./profiler.so ./a.out").succeeds(), "(a.c:3 (a.c:4 ))");
 }
 
+/// As much of the CUDA driver as choosing a device takes. The thread has a context on device 1 if `CHOSEN` is set.
+const DRIVER: &str = r#"#include <stdio.h>
+#include <stdlib.h>
+int cuDriverGetVersion(int *version) { return *version = 13000, 0; }
+int cuInit(unsigned flags) { return 0; }
+int cuDeviceGetCount(int *count) { return *count = 2, 0; }
+int cuCtxGetCurrent(void **context) { return *context = getenv("CHOSEN"), 0; }
+int cuCtxGetDevice(int *device) { return getenv("CHOSEN") ? (*device = 1, 0) : (printf("a call failed; "), 201); }
+"#;
+
+#[test]
+fn finding_the_programs_device_makes_no_driver_call_fail_for_a_sanitizer_to_report() {
+    let source = "#include <openacc.h>\n#include <stdio.h>\nint main(void) {\nacc_get_num_devices(acc_device_nvidia);
+printf(\"device %d\", acc_get_device_num(acc_device_nvidia));\n}\n";
+    let project = Project::new(&[("a.c", source), ("driver.c", DRIVER)]).with("LD_LIBRARY_PATH", ".");
+    project.run("pragmalift run --gpu -gpu=cc80 --save a.out a.c -fopenacc").succeeds();
+    project.run("gcc -shared -fPIC driver.c -o libcuda.so").succeeds();
+    assert_eq!(project.run("./a.out").succeeds(), "device 0");
+    assert_eq!(project.run("env CHOSEN=1 ./a.out").succeeds(), "device 1");
+}
+
 #[test]
 fn the_first_device_is_the_one_that_the_program_has_chosen() {
     let source = "#include <openacc.h>\nint main() {\ncudaSetDevice(acc_get_num_devices(acc_device_nvidia) - 1);

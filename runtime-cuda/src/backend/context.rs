@@ -102,8 +102,11 @@ pub fn current() -> Result<usize> {
 
 /// The device of the calling thread's context. Asking does not start the driver.
 pub fn current_device() -> Option<usize> {
-    let mut device = 0;
-    (has_driver() && status!(cuCtxGetDevice(&mut device)) == CUresult::CUDA_SUCCESS).then_some(device as usize)
+    let (mut context, mut device) = (null_mut(), 0);
+    // Asking for the device of no context fails, and compute-sanitizer reports that as the program's error.
+    let has_context =
+        has_driver() && status!(cuCtxGetCurrent(&mut context)) == CUresult::CUDA_SUCCESS && !context.is_null();
+    (has_context && status!(cuCtxGetDevice(&mut device)) == CUresult::CUDA_SUCCESS).then_some(device as usize)
 }
 
 pub fn activate(device: usize) -> Result {
