@@ -68,9 +68,9 @@ pub fn summarise(unit: &Unit) -> Summaries {
     let mut summaries: Summaries = unit.routines.iter().map(|(id, _)| (id, Summary::default())).collect();
     let mut callers = HashMap::<RoutineId, Vec<RoutineId>>::new();
     for (id, routine) in unit.routines.iter() {
-        let mut add =
-            |expr: &Expr| callees(expr).iter().for_each(|callee| callers.entry(*callee).or_default().push(id));
-        routine.body.iter().flatten().for_each(|stmt| stmt.walk_exprs(&mut add));
+        for callee in super::callees_in(routine.body.as_deref().unwrap_or_default()) {
+            callers.entry(callee).or_default().push(id);
+        }
     }
     let mut changed = true;
     while std::mem::take(&mut changed) {

@@ -29,7 +29,7 @@ pub use crossings::{Crossing, Crossings};
 pub use dependence::{Conditions, Dependence};
 pub use flow::{Flow, Live, Variables};
 pub use footprint::Footprint;
-pub use reach::routines_reached;
+pub use reach::{callees_in, reached_from, routines_reached};
 pub use scope::{declared_in, ends_early, jumps_out};
 pub use sharing::{Environment, FOUND, Sharing, results_of};
 pub use stored_pointers::reads_stored_pointers;

@@ -165,7 +165,7 @@ impl Facts<'_> {
                 });
                 match around.rule_for(variable) {
                     _ if maps_itself && is_changed => Sharing::Mapped(narrowed(mapping.unwrap_or(FOUND))),
-                    _ if variable.host_name == "this" => self.object_of_members(mine()),
+                    _ if variable.is_this() => self.object_of_members(mine()),
                     ImplicitRule::Firstprivate if !is_named => Sharing::Value,
                     ImplicitRule::Target { must_be_present } if !is_named => usage.target(id, must_be_present),
                     _ => usage.optional_target(id),

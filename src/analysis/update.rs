@@ -108,18 +108,12 @@ pub fn accumulation(stmt: &Stmt) -> Option<Accumulation<'_>> {
         StmtKind::Evaluate(expr) => expr_accumulation(expr),
         StmtKind::If { condition, then, otherwise } if otherwise.is_empty() => {
             let then = if let [Stmt { kind: StmtKind::Block(inner), .. }] = &then[..] { inner } else { then };
-            let [
-                Stmt {
-                    kind: StmtKind::Evaluate(Expr { kind: ExprKind::Assign { target, op: None, value }, .. }), ..
-                },
-            ] = &then[..]
-            else {
-                return None;
-            };
+            let [only] = &then[..] else { return None };
+            let (target, value) = only.assignment()?;
             Some(Accumulation {
                 target,
                 operator: extremum_chosen(condition, target, value)?,
-                value: Some((**value).clone()),
+                value: Some(value.clone()),
             })
         }
         _ => None,

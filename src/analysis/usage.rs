@@ -34,7 +34,7 @@ impl<'a> Facts<'a> {
     pub fn usage(&self, body: &'a [Stmt]) -> Usage<'a> {
         let all = self.accesses(body);
         let changed = || all.iter().filter(|access| access.usage.may_change()).map(|access| access.root);
-        let changes_object = changed().flatten().any(|id| self.unit.variables[id].host_name == "this");
+        let changes_object = changed().flatten().any(|id| self.unit.variables[id].is_this());
         let changes_elsewhere = changed().any(|root| root.is_none());
         let accesses = all.into_iter().filter_map(|it| Some((it.root?, it))).into_group_map();
         let (touches, positions, lasting, mentions, directed_indices) = Default::default();

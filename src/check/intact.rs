@@ -4,8 +4,8 @@
 //! listed a variable, and the rules here are more lenient with one that is not listed.
 
 use super::{Checker, cache_window, races, unset_private};
-use crate::analysis::{Facts, summarise};
-use crate::ir::{Callee, Expr, ExprKind, Site, Unit, any_expr};
+use crate::analysis::{Facts, callees_in, summarise};
+use crate::ir::{Site, Unit};
 use crate::report::{Diagnostic, Rule};
 use crate::source::{Sources, Span};
 
@@ -22,13 +22,5 @@ pub fn faults(unit: &mut Unit, errors: &[&Diagnostic], sources: &Sources) -> Vec
 /// An unread directive anywhere may have been meant for a routine that the region calls.
 fn is_intact(site: &Site, unread: &[Span]) -> bool {
     let mut parts = [Some(site.quote.span), site.extent, site.end].into_iter().flatten();
-    !parts.any(|part| unread.iter().any(|&error| part.contains(error))) && !any_expr(&site.body, calls_routine)
-}
-
-fn calls_routine(expr: &Expr) -> bool {
-    match &expr.kind {
-        ExprKind::Call { callee: Callee::Routine(_), .. } => true,
-        ExprKind::Call { callee: Callee::Overloaded { candidates, .. }, .. } => !candidates.is_empty(),
-        _ => false,
-    }
+    !parts.any(|part| unread.iter().any(|&error| part.contains(error))) && callees_in(&site.body).is_empty()
 }

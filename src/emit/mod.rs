@@ -13,7 +13,7 @@ use itertools::Itertools;
 pub use function::sentence;
 use link_names::LinkNames;
 
-use crate::analysis::callees;
+use crate::analysis::{callees_in, reached_from};
 use crate::ir::{Declaration, Home, Namer, Printer, RoutineId, Site, Stmt, StmtKind, Unit};
 use crate::plan::Plan;
 use crate::report::Diagnostic;
@@ -168,22 +168,11 @@ fn declaration_text(printer: Printer, declaration: &Declaration) -> String {
     }
 }
 
-fn callees_in(body: &[Stmt]) -> Vec<RoutineId> {
-    let mut found = Vec::new();
-    body.iter().for_each(|stmt| stmt.walk_exprs(&mut |expr| found.extend(callees(expr))));
-    found
-}
-
 /// The routines that any kernel reaches.
 fn called_by_kernels(plan: &Plan) -> IndexSet<RoutineId> {
     let kernels = plan.regions.iter().flatten().flat_map(|region| &region.kernels);
-    let (mut called, mut at): (IndexSet<RoutineId>, _) =
-        (kernels.flat_map(|kernel| callees_in(&kernel.body)).collect(), 0);
-    while let Some(id) = called.get_index(at) {
-        called.extend(plan.routines.get(id).map(|body| callees_in(body)).unwrap_or_default());
-        at += 1;
-    }
-    called
+    let called_by = |id| plan.routines.get(&id).map(|body| callees_in(body)).unwrap_or_default();
+    reached_from(kernels.flat_map(|kernel| callees_in(&kernel.body)), usize::MAX, called_by)
 }
 
 /// The routines that one above them calls, which need prototypes.

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::quiet::Statement;
+use crate::analysis::mentions;
 use crate::ir::{
     Construct, ExprKind, HostAction, ReductionOperator, Site, Start, Storage, Unit, Variable, VariableId, any_expr,
 };
@@ -122,9 +123,7 @@ fn reduced_by(site: &Site) -> IndexSet<VariableId> {
 
 fn in_clauses(site: &Site, id: VariableId) -> bool {
     let bases = site.directive.data.iter().map(|clause| &clause.reference.base);
-    bases
-        .chain(super::quiet::operands(&site.directive))
-        .any(|operand| operand.expr.any(&|part| part.as_variable() == Some(id)))
+    bases.chain(super::quiet::operands(&site.directive)).any(|operand| mentions(&operand.expr, id))
 }
 
 fn uses(site: &Site, id: VariableId, unit: &Unit) -> bool {

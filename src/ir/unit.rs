@@ -181,6 +181,10 @@ impl Variable {
         let name = name.into();
         Self { host_name: name.clone(), name, ty, ..Self::default() }
     }
+
+    pub fn is_this(&self) -> bool {
+        self.host_name == "this"
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::summary::{copied_in, is_data, unread_places};
 use crate::analysis::{Facts, Touch, Touches, Variables, library_name};
-use crate::check::sample::{routine_called, routines_reached};
+use crate::check::sample::{routine_called, routines_followed};
 use crate::ir::{BinaryOp, Effect, Expr, ExprKind, Stmt, StmtKind, Storage, UnaryOp, VariableId, any_expr};
 
 #[derive(Default)]
@@ -22,7 +22,7 @@ pub struct Called<'a> {
 
 impl<'a> Called<'a> {
     pub fn by(facts: Facts<'a>, body: &[Stmt]) -> Self {
-        let (unit, reached) = (facts.unit, routines_reached(facts, body));
+        let (unit, reached) = (facts.unit, routines_followed(facts, body));
         let is_unseen = |expr: &Expr| match &expr.kind {
             _ if let Some((id, _)) = routine_called(unit, expr) => !reached.contains(&id),
             ExprKind::Call { .. } => library_name(expr).is_none(),

@@ -92,7 +92,7 @@ impl<'a> Tracer<'a> {
         let site = &self.checker.facts.unit.sites[index];
         let named = site.directive.data.iter().filter_map(|clause| clause.reference.base.expr.root());
         for variable in named.chain(self.checker.facts.free_in(&site.body)) {
-            let part = self.part_in(self.binding(state, variable), &[], Vec::new());
+            let part = self.part_named(state, variable);
             state.clear(&part, |_| true);
             state.forget(|other| other.is_related(&part));
         }

@@ -6,7 +6,7 @@ use super::Tracer;
 use super::callees::{Callee, Legacy, Piece, Port, Secrecy, Subject};
 use super::part::{Object, Part};
 use super::pending_work;
-use super::state::{Binding, Note, NoteKind, Queue, State};
+use super::state::{Binding, Note, NoteKind, State};
 use crate::analysis::Affine;
 use crate::ir::{Expr, HostArgument, Mapping};
 use crate::source::Span;
@@ -100,7 +100,8 @@ impl<'a> Tracer<'a> {
                 // The survey took an argument for hidden.
                 let is_exact = subjects.is_followed(&part) || !matches!(piece.port, Port::Argument { .. });
                 if self.is_held(&state, &part) == is_held && is_exact {
-                    let (kind, part) = (self.imported_kind(&state, call, kind), self.widened(&state, part));
+                    let kind = kind.renumbered(|number| self.imported_value(&state, call, number));
+                    let part = self.widened(&state, part);
                     notes.push(Note {
                         kind,
                         part,
@@ -171,15 +172,6 @@ impl<'a> Tracer<'a> {
         let extents =
             piece.extents.iter().map(|it| it.with_ends(|end| self.imported_value(state, call, end))).collect();
         Some(self.part_in(binding, &Vec::from_iter(piece.members.iter().map(String::as_str)), extents))
-    }
-
-    fn imported_kind(&mut self, state: &State, call: &Call, kind: &NoteKind) -> NoteKind {
-        let NoteKind::Pending(work, queues) = kind else { return kind.clone() };
-        let queue = |queue: &Queue| match queue {
-            Queue::Numbered(number) => Queue::Numbered(self.imported_value(state, call, number)),
-            _ => queue.clone(),
-        };
-        NoteKind::Pending(*work, queues.iter().map(queue).collect())
     }
 
     /// The placeholder of a member or a global stays, as a size like any other.

@@ -34,7 +34,7 @@ impl<'a> Tracer<'a> {
         let own = &self.code.variables[variable];
         match &self.receiver {
             Some(object) if own.storage == Storage::Member => Binding::of(object.clone().member(member_name(own))),
-            Some(object) if own.host_name == "this" => Binding { is_address: true, ..Binding::of(object.clone()) },
+            Some(object) if own.is_this() => Binding { is_address: true, ..Binding::of(object.clone()) },
             _ => {
                 let variable = self.representative(variable);
                 state.bindings.get(&variable).cloned().unwrap_or_else(|| Binding::to(Object::Named(variable)))
@@ -50,6 +50,11 @@ impl<'a> Tracer<'a> {
             Storage::Member => self.members[member_name(own)],
             _ => variable,
         }
+    }
+
+    /// All that the variable stands for.
+    pub(super) fn part_named(&mut self, state: &State, variable: VariableId) -> Part {
+        self.part_in(self.binding(state, variable), &[], Vec::new())
     }
 
     /// What the members and subscripts pick from a name.
@@ -83,7 +88,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn variable_value(&mut self, state: &State, variable: VariableId) -> Affine {
-        let part = self.part_in(self.binding(state, variable), &[], Vec::new());
+        let part = self.part_named(state, variable);
         match (state.values.get(&part.object), part.object) {
             _ if self.receiver.is_some() && self.code.variables[variable].storage == Storage::Member => {
                 Affine::atom(&Expr::literal(format!("({:?} {:?})", part.object, part.members)))

@@ -38,7 +38,7 @@ impl<'a> Tracer<'a> {
         }
         self.check_sections(state, &self.checker.facts.unit.sites[index], &region);
         for id in &region.by_value {
-            let part = self.part_in(self.binding(state, *id), &[], Vec::new());
+            let part = self.part_named(state, *id);
             self.check_host_use(state, &part, (self.checker.name(*id), operation.span), false);
         }
         if !region.is_closed {
@@ -46,7 +46,7 @@ impl<'a> Tracer<'a> {
             state.notes.retain(|note| hidden.contains(&note.part.object) || note.is_pending());
         }
         for (id, span) in &region.discarded {
-            let part = self.part_in(self.binding(state, *id), &[], Vec::new());
+            let part = self.part_named(state, *id);
             state.note(NoteKind::Discarded(operation.directive), part, *span);
         }
         let mut uses = Vec::new();

@@ -112,6 +112,16 @@ pub enum Queue {
 
 impl NoteKind {
     pub const DEVICE_WROTE: Self = Self::DeviceWrote { is_used: false, dropped_by: None };
+
+    /// The same with each queue's number in other terms.
+    pub fn renumbered(&self, mut change: impl FnMut(&Affine) -> Affine) -> Self {
+        let Self::Pending(work, queues) = self else { return self.clone() };
+        let queue = |queue: &Queue| match queue {
+            Queue::Numbered(number) => Queue::Numbered(change(number)),
+            _ => queue.clone(),
+        };
+        Self::Pending(*work, queues.iter().map(queue).collect())
+    }
 }
 
 impl Queue {

@@ -7,7 +7,9 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::called::{Called, has_switch_in};
-use crate::analysis::{Access, Affine, Facts, Selector, Sharing, Step, Touch, Touches, Use, Variables, is_place};
+use crate::analysis::{
+    Access, Affine, FOUND, Facts, Selector, Sharing, Step, Touch, Touches, Use, Variables, is_place,
+};
 use crate::check::Checker;
 use crate::check::lost_write::own_writes;
 use crate::ir::{
@@ -44,15 +46,14 @@ impl<'a> Region<'a> {
         let (mut mapped, mut by_value) = (HashMap::new(), Vec::new());
         for id in facts.free_in(body).into_iter().filter(|id| !copied.contains(id)) {
             let has_parts = usage.of(id).any(|access| access.whole().is_none());
-            let is_found = Mapping { if_present: true, ..Mapping::default() };
             match facts.sharing(id, &usage, exposed.contains(&id), &environment) {
                 Sharing::Mapped(mapping) | Sharing::Bounded { mapping, .. } => mapped.insert(id, mapping),
                 Sharing::Deduced { mapping, map_scalar } if map_scalar || has_parts => mapped.insert(id, mapping),
-                Sharing::Current => mapped.insert(id, is_found),
+                Sharing::Current => mapped.insert(id, FOUND),
                 Sharing::Pointer { .. } => {
                     let may_copy =
                         environment.compute.implicit.pointer == ImplicitRule::Target { must_be_present: false };
-                    mapped.insert(id, if may_copy { is_found } else { Mapping::PRESENT })
+                    mapped.insert(id, if may_copy { FOUND } else { Mapping::PRESENT })
                 }
                 Sharing::Value if exposed.contains(&id) && facts.unit.variables[id].ty.is_arithmetic() => {
                     by_value.push(id);

@@ -171,13 +171,8 @@ impl<'a> Tracer<'a> {
         let legacy = |note: &Note| {
             let kind = match &note.kind {
                 NoteKind::DeviceWrote { dropped_by: None, .. } => NoteKind::DEVICE_WROTE,
-                NoteKind::HostWrote => NoteKind::HostWrote,
-                NoteKind::Pending(work, queues) => {
-                    let queue = |queue: &Queue| match queue {
-                        Queue::Numbered(number) => Queue::Numbered(self.exported_value(number, ports)),
-                        _ => queue.clone(),
-                    };
-                    NoteKind::Pending(*work, queues.iter().map(queue).collect())
+                NoteKind::HostWrote | NoteKind::Pending(..) => {
+                    note.kind.renumbered(|number| self.exported_value(number, ports))
                 }
                 _ => return None,
             };

@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use self::loops::{ParallelLoop, Scope};
 use super::Checker;
-use super::sample::{Certainty, Event, Sampler, Turn, routines_reached};
+use super::sample::{Certainty, Event, Sampler, Turn, routines_followed};
 use crate::analysis::{Access, Environment, Reach, Usage, Use, Variables, accumulation, declared_in};
 use crate::ir::{Stmt, Storage, VariableId};
 use crate::report::{Diagnostic, Rule};
@@ -146,7 +146,7 @@ fn sample<'a>(checker: Checker<'a>, parallel: &ParallelLoop<'a>, is_deep: bool) 
     let is_direct = |access: &Access| matches!(access.usage, Use::Write | Use::Update) && !access.atomic;
     let mut written: Variables = accesses.iter().filter(|it| is_direct(it)).filter_map(|access| access.root).collect();
     if is_deep {
-        let routines = routines_reached(facts, &counted.body);
+        let routines = routines_followed(facts, &counted.body);
         let lent = accesses.iter().filter(|access| access.usage.may_change() && !is_direct(access)).collect_vec();
         let adds_to_element = |stmt: &Stmt| accumulation(stmt).is_some_and(|it| it.target.as_variable().is_none());
         if routines.is_empty() && lent.is_empty() && !parallel.stmt.any(&adds_to_element) {

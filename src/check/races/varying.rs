@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::Meeting;
 use crate::analysis::{Facts, Variables, mentions};
-use crate::check::sample::{Event, routine_called, routines_reached};
+use crate::check::sample::{Event, routine_called, routines_followed};
 use crate::ir::{Expr, ExprKind, RoutineId, Stmt, StmtKind};
 
 /// How many calls are followed, as one routine may be called from many.
@@ -22,11 +22,11 @@ struct Varying<'a> {
 impl Meeting<'_, '_> {
     pub(super) fn takes_varying_values(&self) -> bool {
         let (facts, counted) = (self.checker.facts, self.parallel.counted);
-        let routines = if self.is_deep { routines_reached(facts, &counted.body) } else { IndexSet::new() };
+        let routines = if self.is_deep { routines_followed(facts, &counted.body) } else { IndexSet::new() };
         let mut varying = Varying { facts, variables: Variables::from([counted.index]), routines, calls: 0 };
         varying.follow(&counted.body);
         let varies = |event: &Event| match &event.stmt.kind {
-            StmtKind::Evaluate(Expr { kind: ExprKind::Assign { op: None, value, .. }, .. }) => {
+            _ if let Some((_, value)) = event.stmt.assignment() => {
                 event.access.root.is_some_and(|id| mentions(value, id)) || varying.is_in(value)
             }
             StmtKind::If { condition, .. } => varying.is_in(condition),

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::Sampler;
 use super::event::{Around, Certainty};
-use crate::analysis::{Facts, callees, declared_in, library_name};
+use crate::analysis::{Facts, callees, declared_in, library_name, reached_from};
 use crate::ir::{BinaryOp, Callee, Expr, ExprKind, Routine, RoutineId, Stmt, Unit, VariableId, any_expr};
 
 /// How many routines are followed from one piece of code, which keeps the time linear in the number of regions.
@@ -25,18 +25,16 @@ pub fn routine_called<'a>(unit: &'a Unit, call: &Expr) -> Option<(RoutineId, &'a
     .then_some((id, routine))
 }
 
-/// The routines that the code calls at any depth, the nearest first.
-pub fn routines_reached(facts: Facts, code: &[Stmt]) -> IndexSet<RoutineId> {
-    let (mut reached, mut next, mut visited) = (IndexSet::new(), Some(code), 0);
-    while let Some(stmts) = next {
-        for stmt in stmts {
-            stmt.walk_exprs(&mut |expr| reached.extend(routine_called(facts.unit, expr).map(|(id, _)| id)));
-        }
-        reached.truncate(MOST_ROUTINES);
-        next = reached.get_index(visited).and_then(|id| facts.unit.routines[*id].body.as_deref());
-        visited += 1;
-    }
-    reached
+/// The routines into which the code's calls are followed, the nearest first.
+pub fn routines_followed(Facts { unit, .. }: Facts, code: &[Stmt]) -> IndexSet<RoutineId> {
+    let called_in = |stmts: &[Stmt]| {
+        let mut found = Vec::new();
+        stmts
+            .iter()
+            .for_each(|stmt| stmt.walk_exprs(&mut |expr| found.extend(routine_called(unit, expr).map(|it| it.0))));
+        found
+    };
+    reached_from(called_in(code), MOST_ROUTINES, |id| called_in(unit.routines[id].body.as_deref().unwrap_or_default()))
 }
 
 pub fn takes_lock(body: &[Stmt]) -> bool {

@@ -13,7 +13,7 @@ mod view;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub use self::calls::{routine_called, routines_reached, takes_lock};
+pub use self::calls::{routine_called, routines_followed, takes_lock};
 use self::event::Around;
 pub use self::event::{Certainty, Event};
 pub use self::number::Number;

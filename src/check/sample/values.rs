@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use super::calls::{routine_called, routines_reached};
+use super::calls::{routine_called, routines_followed};
 use super::number::Number;
 use super::reads_data;
 use super::view::View;
@@ -34,7 +34,7 @@ pub struct Values<'a> {
 
 impl<'a> Values<'a> {
     pub fn new(facts: Facts<'a>, body: &'a [Stmt], is_deep: bool) -> Self {
-        let routines = if is_deep { routines_reached(facts, body) } else { IndexSet::new() };
+        let routines = if is_deep { routines_followed(facts, body) } else { IndexSet::new() };
         let called = routines.iter().filter_map(|id| facts.unit.routines[*id].body.as_deref());
         let mut accesses: Vec<_> = called.chain([body]).flat_map(|stmts| facts.accesses(stmts)).collect();
         accesses.retain(|access| access.usage.may_change());

@@ -46,6 +46,13 @@ struct Program<'t> {
     trees: &'t Arena<Tree>,
 }
 
+impl Program<'_> {
+    /// Whether a compute construct starts at this token.
+    fn offloads(&self, position: usize) -> bool {
+        self.directives.get(&position).is_some_and(|found| found.outline.offloads)
+    }
+}
+
 pub fn read(
     main: FileId,
     options: &Options,

@@ -194,7 +194,7 @@ impl Planner<'_> {
         }
         let (variable, host) = (self.unit.variables[id].clone(), self.use_of(id));
         // An object cannot be mapped once one of its members has been.
-        let object = region.sharing.keys().find(|other| self.unit.variables[**other].host_name == "this");
+        let object = region.sharing.keys().find(|other| self.unit.variables[**other].is_this());
         if let Some(&object) = object.filter(|_| variable.storage == Storage::Member) {
             self.device_form(region, launcher, object);
         }

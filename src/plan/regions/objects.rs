@@ -9,7 +9,7 @@ use crate::plan::host::inline_member;
 impl Planner<'_> {
     pub fn note_members(&self, region: &mut Region, accesses: &[Access]) {
         region.in_parts = used_in_parts(&region.clauses, accesses);
-        let this = region.sharing.keys().copied().find(|id| self.unit.variables[*id].host_name == "this");
+        let this = region.sharing.keys().copied().find(|id| self.unit.variables[*id].is_this());
         let object_of = |DataClause { action, reference, .. }: &DataClause| {
             let root = reference.base.expr.root().filter(|_| matches!(action, DataAction::Map(it) if !it.present))?;
             match self.unit.variables[root].storage {

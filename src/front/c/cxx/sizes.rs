@@ -10,10 +10,7 @@ impl<'t> Program<'t> {
     pub fn is_size_for_host(&self, call: Node<'t>) -> bool {
         let asks = |callee: &Node| call.kind() == Kind::CallExpression && last_name(*callee) == "size";
         let Some(callee) = call.field(Field::Function).filter(asks) else { return false };
-        let offloads = |outer: &Node| {
-            outer.kind() == Kind::Directive
-                && self.directives.get(&outer.position()).is_some_and(|it| it.outline.offloads)
-        };
+        let offloads = |outer: &Node| outer.kind() == Kind::Directive && self.offloads(outer.position());
         let (Some(region), Some(vector)) = (call.ancestors().find(offloads), object_of(callee)) else { return false };
         let root = std::iter::successors(Some(vector), |&member| object_of(member)).last().unwrap_or(vector);
         let is_name = matches!(root.kind(), Kind::Identifier | Kind::QualifiedIdentifier);

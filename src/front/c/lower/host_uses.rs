@@ -68,7 +68,7 @@ impl Survey<'_> {
 
 impl<'t> Lowering<'t> {
     pub(super) fn find_host_uses(&mut self) {
-        let regions = self.program.directives.keys().copied().filter(|at| self.offloads(*at));
+        let regions = self.program.directives.keys().copied().filter(|at| self.program.offloads(*at));
         let nodes = self.program.tree.root().descendants();
         let blocks = nodes.filter(|node| self.is_c() && node.kind() == Kind::CompoundStatement);
         let survey = Survey {
@@ -115,16 +115,12 @@ impl<'t> Lowering<'t> {
         later.take_while(move |&at| at < scope.range().end).filter(is_mention).map(move |at| scope.innermost(at))
     }
 
-    fn offloads(&self, position: usize) -> bool {
-        self.program.directives.get(&position).is_some_and(|found| found.outline.offloads)
-    }
-
     /// Whether a mention of a struct can give no one its address, or that of a member.
     fn gives_only_values(&self, mention: Node<'t>) -> bool {
-        let is_in_region = |outer: Node| outer.kind() == Kind::Directive && self.offloads(outer.position());
+        let is_in_region = |outer: Node| outer.kind() == Kind::Directive && self.program.offloads(outer.position());
         let is_part = |outer: &Node| matches!(outer.kind(), Kind::FieldExpression | Kind::ParenthesizedExpression);
         match mention.ancestors().find(|outer| !is_part(outer)) {
-            _ if self.program.directives.contains_key(&mention.position()) => self.offloads(mention.position()),
+            _ if self.program.directives.contains_key(&mention.position()) => self.program.offloads(mention.position()),
             Some(user) if user.kind() == Kind::PointerExpression => user.word() != "&",
             // C++ may bind a reference to anything else.
             Some(user) => {
@@ -150,7 +146,7 @@ impl<'t> Lowering<'t> {
         is_target
             || follows_assignment(mention, name, survey)
             || mention.ancestors().any(|outer| match outer.kind() {
-                Kind::Directive => self.offloads(outer.position()),
+                Kind::Directive => self.program.offloads(outer.position()),
                 Kind::ForStatement => {
                     outer.field(Field::Initializer).is_some_and(is_start) && !survey.has_region(outer.range())
                 }

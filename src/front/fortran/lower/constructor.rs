@@ -4,6 +4,7 @@ use super::intrinsic::flattened;
 use super::linear::{plus, shifted, times, trips};
 use super::value::{Extent, Value, calls_routine, position, positional};
 use super::{Lowered, Lowerer, invalid, refused};
+use crate::analysis::mentions;
 use crate::front::fortran::scope::{ScopeId, SymbolId};
 use crate::front::fortran::syntax::{Argument, Attribute, Control, Term, TermKind};
 use crate::ir::{Expr, Loop, Stmt, StmtKind, Type};
@@ -105,7 +106,7 @@ impl Lowerer<'_> {
                 Item::Values(_, value) => self.element_count(&value.extents),
                 Item::Repeated(counted, items) => {
                     let each = self.count_items(items, span)?;
-                    if each.any(&|part| part.as_variable() == Some(counted.index)) {
+                    if mentions(&each, counted.index) {
                         return Err(refused(
                             span,
                             "an implied `do` whose passes differ in length",

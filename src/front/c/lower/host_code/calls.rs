@@ -142,7 +142,7 @@ impl<'t> Outliner<'_, 't> {
     /// With no `object`, a member function is called on `*this`.
     fn own_call(&mut self, function: SymbolId<'t>, object: Option<&Expr>, arguments: &[Expr], span: Span) {
         let symbols = self.lowering.symbols;
-        let is_this = |it: &Expr| it.root().is_some_and(|id| self.lowering.unit.variables[id].host_name == "this");
+        let is_this = |it: &Expr| it.root().is_some_and(|id| self.lowering.unit.variables[id].is_this());
         let object = object.filter(|object| !is_this(object));
         let may_be_overridden =
             symbols.named(&symbols[function].name).iter().any(|&id| symbols[id].declaration.specifies("virtual"));
